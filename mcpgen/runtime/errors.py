@@ -1,0 +1,71 @@
+"""The errors that a client raises."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .results import ToolResult
+
+
+class ClientError(Exception):
+    """The root of every error raised here. `tool` is the tool, prompt or resource, if any."""
+
+    def __init__(self, message: str, *, server: str, tool: str | None = None) -> None:
+        super().__init__(f"{server}.{tool}: {message}" if tool else f"{server}: {message}")
+        self.message = message
+        self.server = server
+        self.tool = tool
+
+
+@dataclass(frozen=True)
+class Violation:
+    """One way in which a value contradicts its schema."""
+
+    path: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.message}" if self.path else self.message
+
+
+class ArgumentError(ClientError):
+    """The arguments contradict the snapshot's schema. Nothing was sent."""
+
+    def __init__(self, violations: Sequence[Violation], *, server: str, tool: str) -> None:
+        super().__init__("; ".join(map(str, violations)), server=server, tool=tool)
+        self.violations = tuple(violations)
+
+
+class ToolError(ClientError):
+    """The tool ran and reported a failure (`isError`)."""
+
+    def __init__(self, message: str, result: ToolResult, *, server: str, tool: str) -> None:
+        super().__init__(message, server=server, tool=tool)
+        self.result = result
+
+
+class OutputError(ClientError):
+    """The tool ran, but its result is not what its schema promised."""
+
+    def __init__(self, message: str, result: ToolResult, *, server: str, tool: str) -> None:
+        super().__init__(f"the tool did run, but {message}", server=server, tool=tool)
+        self.result = result
+
+
+class ConnectError(ClientError):
+    """No connection could be made. Nothing was sent."""
+
+
+class ConnectionLostError(ClientError):
+    """The connection ended before the answer came. The call may have run."""
+
+
+class CallTimeoutError(ClientError, TimeoutError):
+    """The deadline passed before the answer came. The call may have run."""
+
+
+class ProtocolError(ClientError):
+    """The server answered with a JSON-RPC error, or with something that is not MCP."""

@@ -1,0 +1,90 @@
+"""Where a server is and how to talk to it. Plain data: nothing here connects.
+
+Every text may hold `${VAR}` or `${VAR:-default}`, which is expanded on connecting.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import httpx2
+
+Era = Literal["legacy", "modern"]
+Capability = Literal["elicitation", "sampling", "roots"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stdio:
+    """A server that runs as a child process."""
+
+    command: str
+    args: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    cwd: str | None = None
+    inherit_env: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bearer:
+    """A fixed access token."""
+
+    token: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClientCredentials:
+    """The OAuth client credentials grant, for programs that act as themselves."""
+
+    client_id: str
+    client_secret: str
+    issuer: str
+    scopes: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class OAuth:
+    """The OAuth authorization code grant: a person signs in with a browser."""
+
+    client_id: str | None = None
+    client_secret: str | None = None
+    issuer: str | None = None
+    scopes: Sequence[str] = ()
+    callback_port: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remote:
+    """A server behind a URL. By default `ws://` and `wss://` are WebSocket, the rest HTTP."""
+
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    transport: Literal["http", "sse", "websocket"] | None = None
+    auth: Bearer | ClientCredentials | OAuth | None = None
+    ca_bundle: str | None = None
+    client_cert: str | None = None
+    client_key: str | None = None
+    http_client: httpx2.AsyncClient | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerSettings:
+    """One server, as the config and its snapshot describe it."""
+
+    name: str
+    endpoint: Stdio | Remote
+    root: Path = Path()
+    """The folder that relative paths count from, and where a child starts."""
+    era: Era | None = None
+    """The protocol era that the server spoke last time: a hint that saves a probe."""
+    disabled: bool = False
+    connect_timeout: float = 60
+    timeout: float = 300
+    max_result_bytes: int = 256 * 1024 * 1024
+    client_name: str = "mcpgen"
+    client_version: str = "1"
+    capabilities: Sequence[Capability] = ()
+    """What the client declares. It is fixed, because a server's tool list may depend on it."""
