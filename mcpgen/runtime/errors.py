@@ -14,7 +14,9 @@ class ClientError(Exception):
     """The root of every error raised here. `tool` is the tool, prompt or resource, if any."""
 
     def __init__(self, message: str, *, server: str, tool: str | None = None) -> None:
-        super().__init__(f"{server}.{tool}: {message}" if tool else f"{server}: {message}")
+        super().__init__(
+            f"{server}.{tool}: {message}" if tool else f"{server}: {message}"
+        )
         self.message = message
         self.server = server
         self.tool = tool
@@ -34,7 +36,9 @@ class Violation:
 class ArgumentError(ClientError):
     """The arguments contradict the snapshot's schema. Nothing was sent."""
 
-    def __init__(self, violations: Sequence[Violation], *, server: str, tool: str) -> None:
+    def __init__(
+        self, violations: Sequence[Violation], *, server: str, tool: str
+    ) -> None:
         super().__init__("; ".join(map(str, violations)), server=server, tool=tool)
         self.violations = tuple(violations)
 
@@ -42,7 +46,9 @@ class ArgumentError(ClientError):
 class ToolError(ClientError):
     """The tool ran and reported a failure (`isError`)."""
 
-    def __init__(self, message: str, result: ToolResult, *, server: str, tool: str) -> None:
+    def __init__(
+        self, message: str, result: ToolResult, *, server: str, tool: str
+    ) -> None:
         super().__init__(message, server=server, tool=tool)
         self.result = result
 
@@ -50,7 +56,9 @@ class ToolError(ClientError):
 class OutputError(ClientError):
     """The tool ran, but its result is not what its schema promised."""
 
-    def __init__(self, message: str, result: ToolResult, *, server: str, tool: str) -> None:
+    def __init__(
+        self, message: str, result: ToolResult, *, server: str, tool: str
+    ) -> None:
         super().__init__(f"the tool did run, but {message}", server=server, tool=tool)
         self.result = result
 

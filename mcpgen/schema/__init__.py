@@ -1,0 +1,22 @@
+"""The JSON Schema work that models, drift and Gemini share."""
+
+from mcpgen.runtime.subschemas import children, map_children
+from mcpgen.schema.keywords import ANNOTATIONS, TYPES, json_type
+from mcpgen.schema.normalise import MAX_DEPTH, Problem, TooDeepError
+from mcpgen.schema.schema import NEVER, Node, Schema, read_input, read_output
+
+__all__ = [
+    "ANNOTATIONS",
+    "MAX_DEPTH",
+    "NEVER",
+    "TYPES",
+    "Node",
+    "Problem",
+    "Schema",
+    "TooDeepError",
+    "children",
+    "json_type",
+    "map_children",
+    "read_input",
+    "read_output",
+]

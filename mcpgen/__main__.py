@@ -1,0 +1,6 @@
+"""`python -m mcpgen`."""
+
+from mcpgen.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="mcpgen")

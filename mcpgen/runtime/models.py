@@ -1,0 +1,124 @@
+"""The base classes of generated models."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ModelWrapValidatorHandler,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    model_serializer,
+    model_validator,
+)
+
+from .unset import UNSET
+
+
+@cache
+def wire_names(model: type[BaseModel]) -> dict[str, str]:
+    """The wire name of each field, by its Python name."""
+    return {
+        name: name if field.alias is None else field.alias
+        for name, field in model.model_fields.items()
+    }
+
+
+def _hide_unset(schema: dict[str, Any]) -> None:
+    for member in schema.get("properties", {}).values():
+        if member.get("default") == UNSET.value:
+            del member["default"]
+
+
+class Model(BaseModel):
+    """Built with Python names, validated and dumped with wire names. Unknown fields are kept."""
+
+    model_config = ConfigDict(
+        extra="allow",
+        serialize_by_alias=True,
+        protected_namespaces=(),
+        defer_build=True,
+    )
+
+    if not TYPE_CHECKING:
+        # Pydantic's `validate_by_name` will not do: one field's wire name can be another's Python
+        # name, and a server's unknown field must not land in a known one.
+        def __init__(self, /, **fields):
+            names = wire_names(type(self))
+            super().__init__(
+                **{names.get(name, name): value for name, value in fields.items()}
+            )
+
+        __init__.__pydantic_base_init__ = True  # Validation must not go through it.
+
+
+class OutputModel(Model):
+    """What a tool returns. A field that the server left out is None."""
+
+
+class InputModel(Model):
+    """What a tool takes. Values are never converted, and a field left out is `UNSET`."""
+
+    model_config = ConfigDict(strict=True, json_schema_extra=_hide_unset)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _accept_equals(
+        cls, data: Any, validate: ModelWrapValidatorHandler[Self]
+    ) -> Self:
+        if not isinstance(data, dict):
+            return validate(data)
+        data = respell(data, wire_names(cls))
+        try:
+            return validate(data)
+        except ValidationError:
+            plain = _plain(data)
+            if plain is data:
+                raise
+            return validate(plain)
+
+    @model_serializer(mode="wrap")
+    def _omit_unset(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        # A return annotation here would replace the model's serialization schema.
+        names = wire_names(type(self))
+        unset = [name for name in names if getattr(self, name) is UNSET]
+        if not unset:
+            return dump(self)
+        shown = self.model_copy()
+        shown.__dict__.update(dict.fromkeys(unset))
+        return {
+            key: value
+            for key, value in dump(shown).items()
+            if not any(key in (name, names[name]) for name in unset)
+        }
+
+
+def respell(data: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+    """`data` with wire names for those Python names that cannot mean anything else."""
+    wires = set(names.values())
+    return {
+        key if key in wires or names.get(key, key) in data else names[key]: value
+        for key, value in data.items()
+    }
+
+
+def _plain(value: Any) -> Any:
+    """To JSON 1.0 is an integer and a tuple is an array; to strict validation they are not.
+
+    The value itself comes back when it holds neither.
+    """
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, dict):
+        members = {key: _plain(member) for key, member in value.items()}
+        return value if all(members[key] is value[key] for key in value) else members
+    if isinstance(value, list | tuple):
+        items = [_plain(item) for item in value]
+        same = isinstance(value, list) and all(
+            a is b for a, b in zip(items, value, strict=True)
+        )
+        return value if same else items
+    return value

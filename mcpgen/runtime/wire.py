@@ -1,0 +1,174 @@
+"""Python values to the JSON that is sent, and wire paths back to the caller's spelling."""
+
+from __future__ import annotations
+
+import datetime as dt
+import math
+import os
+import typing
+from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum
+from types import UnionType
+from typing import Any
+from uuid import UUID
+
+from pydantic import BaseModel, RootModel
+
+from .models import InputModel, Model, respell, wire_names
+from .unset import UNSET
+
+Steps = Sequence[str | int]
+
+
+class NotJsonError(ValueError):
+    """A value has no JSON form. `steps` lead to it."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.steps: list[str | int] = []
+
+
+class Spelled(dict[str, Any]):
+    """Members under their wire names, which the caller wrote as `spelling` has them."""
+
+    def __init__(self, members: Mapping[str, Any], spelling: Mapping[str, str]) -> None:
+        super().__init__(members)
+        self.spelling = spelling
+
+
+def to_wire(value: Any) -> Any:
+    """The JSON value that `value` stands for. Nothing that is already JSON is changed."""
+    kind = type(value)
+    if kind is str:
+        return value if value.isascii() else _encodable(value)
+    if value is None or kind is int or kind is bool:
+        return value
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            raise NotJsonError(f"expected a finite number, got {value}")
+        return float(value)
+    if isinstance(value, Mapping):
+        return {_key(k): _member(k, v) for k, v in value.items() if v is not UNSET}
+    if isinstance(value, list | tuple):
+        return [_member(index, item) for index, item in enumerate(value)]
+    if isinstance(value, BaseModel):
+        return to_wire(_members(value))
+    if isinstance(value, Enum) and value is not UNSET:
+        return to_wire(value.value)
+    if isinstance(value, dt.date | dt.time):
+        return value.isoformat()
+    if isinstance(value, str | UUID):
+        return to_wire("".join(str(value)))  # Joining sheds a subclass of str.
+    if isinstance(value, os.PathLike):
+        return to_wire(os.fspath(value))
+    if isinstance(value, int):
+        return int(value)
+    raise NotJsonError(
+        f"expected a JSON value, got {'UNSET' if value is UNSET else kind.__name__}"
+    )
+
+
+def spell(value: Any, steps: Steps) -> str:
+    """The path to a place in `value`, with the names that the caller used."""
+    path = ""
+    for step in steps:
+        value = _members(value) if isinstance(value, BaseModel) else value
+        if isinstance(step, int):
+            path += f"[{step}]"
+            value = value[step] if isinstance(value, list | tuple) else None
+            continue
+        name = value.spelling.get(step, step) if isinstance(value, Spelled) else step
+        path += f".{name}" if name.isidentifier() else f"[{name!r}]"
+        value = value.get(step) if isinstance(value, Mapping) else None
+    return path.removeprefix(".")
+
+
+def holds_dict(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(holds_dict, value))
+    return isinstance(value, dict)
+
+
+def with_wire_names(value: Any, annotations: Sequence[Any]) -> Any:
+    """Give wire names to the dicts in `value` that stand in for models.
+
+    Where the annotations also allow a map, the keys are data and stay as they are.
+    """
+    if not isinstance(value, dict | list | tuple):
+        return value
+    options = [option for annotation in annotations for option in _options(annotation)]
+    if any(option in (Any, object) for option in options):
+        return value
+    if not isinstance(value, dict):
+        items = [typing.get_args(o)[0] for o in options if typing.get_origin(o) is list]
+        return [with_wire_names(item, items) for item in value]
+    maps = [typing.get_args(o)[1] for o in options if typing.get_origin(o) is dict]
+    models = [o for o in options if isinstance(o, type) and issubclass(o, InputModel)]
+    names: dict[str, str] = {}
+    types: dict[str, list[Any]] = {}
+    for model in models:
+        model.model_rebuild()
+        for name, wire in wire_names(model).items():
+            # A name that two variants read differently is left alone.
+            names[name] = wire if names.get(name, wire) == wire else name
+            types.setdefault(wire, []).append(model.model_fields[name].annotation)
+    members = value if maps else respell(value, names)
+    return Spelled(
+        {
+            key: with_wire_names(v, [*types.get(key, ()), *maps])
+            for key, v in members.items()
+        },
+        dict(zip(members, value, strict=True)),
+    )
+
+
+def _options(annotation: Any) -> Iterator[Any]:
+    annotation = getattr(annotation, "__value__", annotation)
+    if typing.get_origin(annotation) in (typing.Union, UnionType):
+        for member in typing.get_args(annotation):
+            yield from _options(member)
+    else:
+        yield annotation
+
+
+def _members(model: BaseModel) -> Any:
+    if isinstance(model, RootModel):
+        return model.root
+    names = wire_names(type(model))
+    given = names if isinstance(model, InputModel) else model.model_fields_set
+    members = {
+        wire: getattr(model, name) for name, wire in names.items() if name in given
+    }
+    if not isinstance(model, Model):
+        # Someone else's model: its defaults are values too, unless they only stand for "absent".
+        members |= {
+            w: v for n, w in names.items() if (v := getattr(model, n)) is not None
+        }
+    return Spelled(
+        members | (model.model_extra or {}), {w: n for n, w in names.items()}
+    )
+
+
+def _member(step: str | int, value: Any) -> Any:
+    try:
+        return to_wire(value)
+    except NotJsonError as error:
+        error.steps.insert(0, step)
+        raise
+
+
+def _key(key: Any) -> str:
+    if not isinstance(key, str):
+        raise NotJsonError(f"expected text as a key, got {key!r}")
+    wire: str = to_wire(key)
+    return wire
+
+
+def _encodable(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise NotJsonError(
+            f"the text has a lone surrogate at index {error.start}"
+        ) from None
+    return text

@@ -1,0 +1,113 @@
+"""Finding what a `$ref` points at, inside its own document and nowhere else."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from urllib.parse import unquote, urldefrag, urljoin
+
+from mcpgen.runtime.subschemas import children
+from mcpgen.schema.keywords import LATEST, dialect_of
+
+Steps = tuple[str | int, ...]
+_DOCUMENT = "https://schema.invalid/"
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """What governs a spot in a document."""
+
+    base: str = _DOCUMENT
+    dialect: int = LATEST
+
+    def enter(self, node: dict[str, Any]) -> "Scope":
+        """The scope inside `node`."""
+        if "$schema" not in node and "$id" not in node and "id" not in node:
+            return self
+        dialect = dialect_of(node, self.dialect)
+        identifier = _identifier(node, dialect)
+        return Scope(
+            _join(self.base, identifier)[0] if identifier else self.base, dialect
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A referenced spot. `scope` is the one around it."""
+
+    node: Any
+    steps: Steps
+    scope: Scope
+
+
+def pointer(steps: Steps) -> str:
+    return "#" + "".join(
+        "/" + str(s).replace("~", "~0").replace("/", "~1") for s in steps
+    )
+
+
+class References:
+    """Resolves references in one document."""
+
+    def __init__(self, root: Any) -> None:
+        self._root = Target(root, (), Scope())
+
+    def resolve(self, reference: str, scope: Scope) -> Target | None:
+        base, fragment = _join(scope.base, reference)
+        if fragment and not fragment.startswith("/"):
+            return self._named.get(f"{base}#{fragment}")
+        start = self._root if base == _DOCUMENT else self._named.get(base)
+        return _follow(start, unquote(fragment)) if start else None
+
+    @cached_property
+    def _named(self) -> dict[str, Target]:
+        """Every spot that has an identifier or an anchor."""
+        named: dict[str, Target] = {}
+        pending = [self._root]
+        while pending:
+            target = pending.pop()
+            node = target.node
+            if not isinstance(node, dict):
+                continue
+            scope = target.scope.enter(node)
+            anchors = [node.get("$anchor"), node.get("$dynamicAnchor")]
+            if identifier := _identifier(node, scope.dialect):
+                anchors.append(identifier.partition("#")[2])
+                if not identifier.startswith("#"):
+                    named.setdefault(scope.base, target)
+            for anchor in filter(None, anchors):
+                named.setdefault(f"{scope.base}#{anchor}", target)
+            pending += (
+                Target(child, target.steps + s, scope) for s, child in children(node)
+            )
+        return named
+
+
+def _identifier(node: dict[str, Any], dialect: int) -> str | None:
+    if dialect <= 7 and "$ref" in node:
+        return None
+    identifier = node.get("id" if dialect == 4 else "$id")
+    return identifier if isinstance(identifier, str) else None
+
+
+def _join(base: str, reference: str) -> tuple[str, str]:
+    if reference.startswith("#"):  # `urljoin` would lose a base such as a URN.
+        return base, reference[1:]
+    try:
+        uri, fragment = urldefrag(urljoin(base, reference))
+    except ValueError:
+        return reference, ""
+    return uri, fragment
+
+
+def _follow(start: Target, fragment: str) -> Target | None:
+    node, steps, scope = start.node, start.steps, start.scope
+    for token in fragment.split("/")[1:]:
+        step: str | int = token.replace("~1", "/").replace("~0", "~")
+        if isinstance(node, list) and token.isdecimal() and int(token[:9]) < len(node):
+            step = int(token)
+        elif isinstance(node, dict) and step in node:
+            scope = scope.enter(node)
+        else:
+            return None
+        node, steps = node[step], (*steps, step)
+    return Target(node, steps, scope)

@@ -1,0 +1,105 @@
+"""The snapshot, and the canonical form that makes equal contracts equal."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from mcpgen.errors import UsageError
+from mcpgen.runtime.canonical import canonical_item, canonical_tool
+from mcpgen.runtime.settings import Era
+from mcpgen.runtime.text import one_line
+
+Item = dict[str, Any]
+Warn = Callable[[str], None]
+
+MAX_ITEMS = 50_000
+KEYS = {
+    "tools": "name",
+    "prompts": "name",
+    "resources": "uri",
+    "resourceTemplates": "uriTemplate",
+}
+"""The member that identifies an item, by the name of its list."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    """Each kind of item is sorted by what identifies it: name, URI or URI template."""
+
+    tools: dict[str, Item] = field(default_factory=dict)
+    prompts: dict[str, Item] = field(default_factory=dict)
+    resources: dict[str, Item] = field(default_factory=dict)
+    templates: dict[str, Item] = field(default_factory=dict)
+    instructions: str | None = None
+    era: Era | None = None
+    learned: dict[str, Any] = field(default_factory=dict)
+    """Result schemas inferred from sample calls, by tool, for tools that declare none."""
+    names: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The Python names given where wire names collided: scope, then wire name, then the name."""
+
+
+def from_listings(listings: Mapping[str, Any], warn: Warn = lambda _: None) -> Snapshot:
+    """The canonical snapshot of wire data: the lists that `KEYS` names, and `instructions`."""
+    instructions = listings.get("instructions")
+    try:
+        return Snapshot(
+            tools=_items(listings, "tools", canonical_tool, warn),
+            prompts=_items(listings, "prompts", _prompt, warn),
+            resources=_items(listings, "resources", _resource, warn),
+            templates=_items(listings, "resourceTemplates", _resource, warn),
+            instructions=instructions
+            if isinstance(instructions, str) and instructions
+            else None,
+        )
+    except RecursionError:
+        raise UsageError("a schema is nested more than 100 levels deep") from None
+
+
+def _items(
+    listings: Mapping[str, Any],
+    kind: str,
+    canonical: Callable[[Item], Item],
+    warn: Warn,
+) -> dict[str, Item]:
+    listed = listings.get(kind) or []
+    if not isinstance(listed, list):
+        raise UsageError(f'"{kind}" is not a list')
+    if len(listed) > MAX_ITEMS:
+        raise UsageError(f'"{kind}" has more than {MAX_ITEMS:,} items')
+    items: dict[str, Item] = {}
+    for index, item in enumerate(listed):
+        key = item.get(KEYS[kind]) if isinstance(item, dict) else None
+        if not isinstance(key, str):
+            warn(f'item {index + 1} of "{kind}" has no "{KEYS[kind]}" and is left out')
+        elif key in items:
+            warn(f'"{one_line(key)}" is listed twice in "{kind}"; the first counts')
+        else:
+            items[key] = canonical(item)
+    return dict(sorted(items.items()))
+
+
+def _prompt(prompt: Item) -> Item:
+    prompt = canonical_item(prompt)
+    if "arguments" in prompt:
+        listed = prompt["arguments"] if isinstance(prompt["arguments"], list) else []
+        named: dict[str, Item] = {}
+        for argument in listed:
+            if isinstance(argument, dict) and isinstance(argument.get("name"), str):
+                named.setdefault(argument["name"], canonical_item(argument))
+        prompt["arguments"] = sorted(
+            named.values(), key=lambda a: (a.get("required") is not True, a["name"])
+        )
+    return prompt
+
+
+def _resource(resource: Item) -> Item:
+    """A size and a date describe the content, which is no part of the contract."""
+    resource = canonical_item(resource)
+    resource.pop("size", None)
+    if isinstance(resource.get("annotations"), dict):
+        resource["annotations"].pop("lastModified", None)
+        if not resource["annotations"]:
+            del resource["annotations"]
+    return resource

@@ -1,0 +1,108 @@
+"""Snapshots as files."""
+
+import dataclasses
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from mcpgen.errors import UsageError
+from mcpgen.runtime.text import visible
+from mcpgen.snapshot.model import KEYS, Snapshot, from_listings
+
+FORMAT = 1
+_NOT_ASCII = re.compile(r"[^\x00-\x7e]")
+
+
+def dumps(snapshot: Snapshot) -> str:
+    """The text of a snapshot's file."""
+    document = {
+        "format": FORMAT,
+        "protocol": snapshot.era,
+        "instructions": snapshot.instructions,
+        "tools": [_name_first(item, "name") for item in snapshot.tools.values()],
+        "prompts": [_name_first(item, "name") for item in snapshot.prompts.values()],
+        "resources": [_name_first(item, "uri") for item in snapshot.resources.values()],
+        "resourceTemplates": [
+            _name_first(i, "uriTemplate") for i in snapshot.templates.values()
+        ],
+        "learned": dict(sorted(snapshot.learned.items())) or None,
+        "names": {s: dict(sorted(n.items())) for s, n in sorted(snapshot.names.items())}
+        or None,
+    }
+    return readable_json(
+        {key: value for key, value in document.items() if value is not None}
+    )
+
+
+def readable_json(value: Any) -> str:
+    """Indented JSON in which every character that a reviewer could not see is an escape."""
+    from pydantic_core import PydanticSerializationError, to_json
+
+    try:
+        text = to_json(value, indent=2).decode()
+    except (
+        PydanticSerializationError
+    ):  # Lone surrogates and great depths are beyond it.
+        text = json.dumps(value, indent=2, ensure_ascii=False)
+    return _NOT_ASCII.sub(_escape_hidden, text) + "\n"
+
+
+def loads(data: bytes, origin: str) -> Snapshot:
+    """Read a snapshot, or any JSON object with MCP's lists. `origin` is named in errors."""
+    try:
+        document = json.loads(data)
+    except RecursionError:
+        raise UsageError(
+            f"{origin}: a schema is nested more than 100 levels deep"
+        ) from None
+    except ValueError as error:
+        conflict = " It has merge conflict markers." if b"\n<<<<<<< " in data else ""
+        raise UsageError(f"{origin}: not valid JSON: {error}.{conflict}") from None
+    if not isinstance(document, dict) or not KEYS.keys() & document.keys():
+        raise UsageError(
+            f"{origin}: not a snapshot: it has none of the lists {', '.join(KEYS)}"
+        )
+    version = document.get("format", FORMAT)
+    if version != FORMAT:
+        raise UsageError(
+            f"{origin}: the snapshot has format {version!r}, and this mcpgen knows only up to "
+            f"{FORMAT}. Upgrade mcpgen."
+        )
+    learned, names = document.get("learned", {}), document.get("names", {})
+    if not _is_table(learned, object) or not _is_table(names, str):
+        raise UsageError(
+            f'{origin}: "learned" or "names" is damaged. Restore the file.'
+        )
+    try:
+        snapshot = from_listings(document)
+    except UsageError as error:
+        raise UsageError(f"{origin}: {error}") from None
+    era = (
+        document.get("protocol")
+        if document.get("protocol") in ("legacy", "modern")
+        else None
+    )
+    return dataclasses.replace(snapshot, era=era, learned=learned, names=names)
+
+
+def read(path: Path) -> Snapshot:
+    try:
+        return loads(path.read_bytes(), str(path))
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+
+
+def _is_table(value: Any, cell: type) -> bool:
+    return isinstance(value, dict) and all(
+        isinstance(row, dict) and all(isinstance(c, cell) for c in row.values())
+        for row in value.values()
+    )
+
+
+def _name_first(item: dict[str, Any], key: str) -> dict[str, Any]:
+    return {key: item[key], **item}
+
+
+def _escape_hidden(match: re.Match[str]) -> str:
+    return match[0] if visible(match[0]) == match[0] else json.dumps(match[0])[1:-1]
