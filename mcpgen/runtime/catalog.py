@@ -9,6 +9,8 @@ from functools import cache, cached_property
 from importlib import import_module, resources
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from .selection import Selection
+
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
     from pydantic import BaseModel
@@ -199,9 +201,12 @@ class Catalog:
     prompts: Mapping[str, PromptInfo] = field(default_factory=dict)
     resources: Mapping[str, ResourceInfo] = field(default_factory=dict)
     templates: Mapping[str, TemplateInfo] = field(default_factory=dict)
-    include: list[str] | None = None
-    """The config's filter on tools, with `exclude`."""
-    exclude: list[str] = field(default_factory=list)
+    filters: Mapping[str, Selection] = field(default_factory=dict)
+    """The config's filters on "tools", "prompts" and "resources", where it has any."""
+
+    def allows(self, kind: str, item: Mapping[str, Any]) -> bool:
+        """Whether the filters let a listed item through."""
+        return kind not in self.filters or self.filters[kind].allows(item)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], models: str | None = None) -> Catalog:
@@ -222,8 +227,7 @@ class Catalog:
             prompts={prompt.name: prompt for prompt in prompts},
             resources={resource.uri: resource for resource in fixed},
             templates={template.uri_template: template for template in templates},
-            include=data["include"],
-            exclude=data["exclude"],
+            filters={kind: Selection(**f) for kind, f in data["filters"].items()},
         )
 
 

@@ -53,6 +53,7 @@ class Client:
             if isinstance(target, Connection)
             else Connection(self._settings, target, callbacks)
         )
+        self._owns_connection = self.connection is not target
         self._options = CallOptions()
         self._catalog: Catalog | None = None
 
@@ -64,6 +65,8 @@ class Client:
         return client
 
     async def __aenter__(self) -> Self:
+        if self._owns_connection:
+            self.connection.closed = False
         return self
 
     async def __aexit__(self, *exc_info: object) -> None:
@@ -71,7 +74,10 @@ class Client:
 
     async def aclose(self) -> None:
         """End the connection, and the server's process if we started one."""
-        await self.connection.close()
+        if self._owns_connection:
+            await self.connection.close()
+        else:
+            await self.connection.disconnect()
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -154,6 +160,13 @@ class Client:
         return await self.connection.complete(
             kind, name, argument, value, context, self._options
         )
+
+    async def watch_resource(self, uri: str) -> None:
+        """Have changes of a resource reported to the `on_change` callback."""
+        await self.connection.watch(uri)
+
+    async def unwatch_resource(self, uri: str) -> None:
+        await self.connection.unwatch(uri)
 
     async def verify(self) -> Differences:
         """Compare the server's tools, as they are now, with the snapshot."""

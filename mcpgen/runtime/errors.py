@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .results import ToolResult
@@ -13,6 +14,15 @@ if TYPE_CHECKING:
 class ClientError(Exception):
     """The root of every error raised here. `tool` is the tool, prompt or resource, if any."""
 
+    status: int | None = None
+    """The HTTP status, where that was an error."""
+    retry_after: float | None = None
+    """The seconds that the server's `Retry-After` header asks for."""
+    exit_code: int | None = None
+    """How the server's process ended. A signal is negative."""
+    stderr: str = ""
+    """The last lines that the server's process wrote there."""
+
     def __init__(self, message: str, *, server: str, tool: str | None = None) -> None:
         super().__init__(
             f"{server}.{tool}: {message}" if tool else f"{server}: {message}"
@@ -20,6 +30,9 @@ class ClientError(Exception):
         self.message = message
         self.server = server
         self.tool = tool
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).__new__, (type(self),), {**vars(self), "args": self.args}
 
 
 @dataclass(frozen=True)
@@ -66,6 +79,9 @@ class OutputError(ClientError):
 class ConnectError(ClientError):
     """No connection could be made. Nothing was sent."""
 
+    failures: Mapping[str, ClientError] = MappingProxyType({})
+    """From `connect_all`: the error of each server that failed."""
+
 
 class ConnectionLostError(ClientError):
     """The connection ended before the answer came. The call may have run."""
@@ -77,3 +93,7 @@ class CallTimeoutError(ClientError, TimeoutError):
 
 class ProtocolError(ClientError):
     """The server answered with a JSON-RPC error, or with something that is not MCP."""
+
+    code: int | None = None
+    """The JSON-RPC error code."""
+    data: Any = None

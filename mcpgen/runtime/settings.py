@@ -23,7 +23,7 @@ class Stdio:
 
     command: str
     args: Sequence[str] = ()
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
     cwd: str | None = None
     inherit_env: bool = False
 
@@ -32,7 +32,7 @@ class Stdio:
 class Bearer:
     """A fixed access token."""
 
-    token: str
+    token: str = field(repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,7 @@ class ClientCredentials:
     """The OAuth client credentials grant, for programs that act as themselves."""
 
     client_id: str
-    client_secret: str
+    client_secret: str = field(repr=False)
     issuer: str
     scopes: Sequence[str] = ()
 
@@ -50,10 +50,13 @@ class OAuth:
     """The OAuth authorization code grant: a person signs in with a browser."""
 
     client_id: str | None = None
-    client_secret: str | None = None
+    client_secret: str | None = field(default=None, repr=False)
     issuer: str | None = None
     scopes: Sequence[str] = ()
     callback_port: int | None = None
+    client_metadata_url: str | None = None
+    interactive: bool | None = None
+    """Whether a missing login may open a browser. By default it may when there is a terminal."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,9 +64,9 @@ class Remote:
     """A server behind a URL. By default `ws://` and `wss://` are WebSocket, the rest HTTP."""
 
     url: str
-    headers: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     transport: Literal["http", "sse", "websocket"] | None = None
-    auth: Bearer | ClientCredentials | OAuth | None = None
+    auth: Bearer | ClientCredentials | OAuth | httpx2.Auth | None = None
     ca_bundle: str | None = None
     client_cert: str | None = None
     client_key: str | None = None

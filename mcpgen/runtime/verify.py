@@ -8,7 +8,6 @@ from typing import Any
 
 from .canonical import canonical_tool, digest
 from .catalog import Catalog
-from .selection import selected
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ def differences(catalog: Catalog, listed: Iterable[Any]) -> Differences:
     live: dict[str, str] = {}
     for tool in listed:
         name = tool.get("name") if isinstance(tool, dict) else None
-        if isinstance(name, str) and selected([name], catalog.include, catalog.exclude):
+        if isinstance(name, str) and catalog.allows("tools", tool):
             live.setdefault(name, digest(canonical_tool(tool)))
     known = catalog.tools
     return Differences(

@@ -2,12 +2,11 @@
 
 from mcpgen.runtime.subschemas import children, map_children
 from mcpgen.schema.keywords import ANNOTATIONS, TYPES, json_type
-from mcpgen.schema.normalise import MAX_DEPTH, Problem, TooDeepError
+from mcpgen.schema.normalise import Problem, TooDeepError
 from mcpgen.schema.schema import NEVER, Node, Schema, read_input, read_output
 
 __all__ = [
     "ANNOTATIONS",
-    "MAX_DEPTH",
     "NEVER",
     "TYPES",
     "Node",

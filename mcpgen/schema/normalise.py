@@ -6,11 +6,11 @@ from typing import Any
 
 from mcpgen.errors import UsageError
 from mcpgen.runtime.canonical import digest
+from mcpgen.runtime.limits import MAX_DEPTH
 from mcpgen.runtime.subschemas import BY_NAME, IN_PLACE
 from mcpgen.schema import keywords
 from mcpgen.schema.references import References, Scope, Steps, Target, pointer
 
-MAX_DEPTH = 100
 PREFIX = "#/$defs/"
 
 _LISTS = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})

@@ -111,7 +111,7 @@ class Schema:
         return compile_schema(self.standalone(node)).is_valid(value)
 
     def parts(self, node: Node) -> list[Node]:
-        """`node` and all that it pulls in through `$ref` and `allOf`, each once, outermost first."""
+        """`node` and all that it pulls in through `$ref` and `allOf`, once, outermost first."""
         found: dict[int, Node] = {}
         pending = [node]
         while pending:

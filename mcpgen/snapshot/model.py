@@ -8,13 +8,13 @@ from typing import Any
 
 from mcpgen.errors import UsageError
 from mcpgen.runtime.canonical import canonical_item, canonical_tool
+from mcpgen.runtime.limits import MAX_ITEMS
 from mcpgen.runtime.settings import Era
 from mcpgen.runtime.text import one_line
 
 Item = dict[str, Any]
 Warn = Callable[[str], None]
 
-MAX_ITEMS = 50_000
 KEYS = {
     "tools": "name",
     "prompts": "name",

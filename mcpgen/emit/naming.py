@@ -1,0 +1,190 @@
+"""Python names for wire names. They read as a person would write them, and never change meaning."""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
+
+from mcpgen.runtime.canonical import digest
+
+_LONGEST = 80
+_WORD = re.compile(
+    r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+[a-z]*|[^\x00-\x7f]+"
+)
+_ONE_WORD = re.compile(
+    r"OAuth|GitHub|GitLab|GraphQL|IPv[46]|JavaScript|TypeScript|YouTube|iOS"
+)
+_SIGNS = dict(
+    zip(
+        "$@#%&*+-./:<=>?!~",
+        "dollar at hash percent and star plus minus dot slash colon lt eq gt query not tilde".split(),  # noqa: SIM905
+        strict=True,
+    )
+)
+# Windows refuses these as file names, whatever the extension.
+_DEVICES = frozenset(
+    {"aux", "con", "nul", "prn"}
+    | {f"{port}{n}" for port in ("com", "lpt") for n in range(10)}
+)
+_PACKAGE_MEMBERS = frozenset(
+    """
+    aclose client connect connect_all connection disable disconnect enable list_prompts
+    list_resources list_tools reconnect servers status close
+    callbacks gemini host models self server sync testing cached_property
+    """.split()  # noqa: SIM905
+)
+
+
+@lru_cache(maxsize=65536)
+def words(text: str) -> tuple[str, ...]:
+    """The words of a name in any convention. Accents go; other scripts stay."""
+    if not text.isascii():
+        text = re.sub(
+            "(?<=[A-Za-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", text)
+        )
+        text = "".join(
+            c if _is_letter(c) else " " for c in unicodedata.normalize("NFKC", text)
+        )
+    found = _WORD.findall(_ONE_WORD.sub(lambda match: match[0].capitalize(), text))
+    return tuple(unicodedata.normalize("NFKC", word.lower()) for word in found)
+
+
+def _is_letter(character: str) -> bool:
+    """Only what Unicode 3.2 had, so that every version of Python and ruff agrees."""
+    category = unicodedata.ucd_3_2_0.category(character)
+    return (
+        category in ("Lu", "Ll", "Lo", "Lm", "Mn", "Mc", "Nd")
+        and f"a{character}".isidentifier()
+        and not "\ufe00" <= character <= "\ufe0f"
+        and character not in "\u034f\u115f\u1160\u17b4\u17b5\u180b\u180c\u180d"
+    )
+
+
+def snake(text: str, reserved: Collection[str] = ()) -> str:
+    """`listIssues` gives `list_issues`, `from` gives `from_`, and `2fa` gives `n2fa`."""
+    name = (
+        "_".join(words(text) or [_SIGNS[c] for c in text if c in _SIGNS]) or "unnamed"
+    )
+    if not name.isidentifier():
+        name = f"n{name}"
+    name = _shortened(name, "_")
+    return f"{name}_" if keyword.iskeyword(name) or name in reserved else name
+
+
+def pascal(text: str) -> str:
+    """A part of a class name. It may be empty, or start with a digit."""
+    return unicodedata.normalize(
+        "NFKC", "".join(w[0].upper() + w[1:] for w in words(text))
+    )
+
+
+def class_name(*parts: str) -> str:
+    name = "".join(parts)
+    return _shortened(name if name.isidentifier() else f"N{name}", "")
+
+
+def module_name(method: str) -> str:
+    """A file name that every system accepts, and tells from the others."""
+    if not method.isascii():
+        return f"{re.sub(r'[^a-z0-9]+', '_', method).strip('_') or 'tool'}_{digest(method)[:6]}"
+    return method
+
+
+def server_identifier(typed: str) -> str:
+    """A server's name in code and file names: `brave-search` gives `brave_search`."""
+    return snake(typed, _PACKAGE_MEMBERS | _DEVICES)
+
+
+def _shortened(name: str, joint: str) -> str:
+    return (
+        name
+        if len(name) <= _LONGEST
+        else f"{name[: _LONGEST - 7]}{joint}{digest(name)[:6]}"
+    )
+
+
+class Namer:
+    """Gives each key in a scope a name of its own, and records the choice where two wanted one."""
+
+    def __init__(self, recorded: Mapping[str, Mapping[str, str]]) -> None:
+        self._recorded = recorded
+        self.choices: dict[str, dict[str, str]] = {}
+
+    def assign(
+        self,
+        scope: str,
+        wanted: Mapping[str, str],
+        *,
+        alternative: Callable[[str, str], str],
+        seniors: Collection[str] = (),
+        taken: Collection[str] = (),
+    ) -> dict[str, str]:
+        """`wanted` has each key's natural name. The `seniors` were there before the others."""
+        recorded = self._recorded.get(scope, {})
+        distinct = set(wanted.values())
+        if not recorded and len(distinct) == len(wanted) and distinct.isdisjoint(taken):
+            return dict(wanted)
+        names: dict[str, str] = {}
+        used = set(taken)
+        for key, name in recorded.items():
+            if (
+                key in wanted
+                and name not in used
+                and name in self._options(key, wanted, alternative)
+            ):
+                names[key] = name
+                used.add(name)
+        order = sorted(
+            wanted.keys() - names, key=lambda k: (k not in seniors, k != wanted[k], k)
+        )
+        for rank in range(3):
+            for key in order:
+                name = (
+                    self._options(key, wanted, alternative)[rank]
+                    if key not in names
+                    else None
+                )
+                if name is not None and name not in used:
+                    names[key] = name
+                    used.add(name)
+        contested = {wanted[key] for key, name in names.items() if name != wanted[key]}
+        if contested:
+            self.choices[scope] = {
+                k: n for k, n in names.items() if wanted[k] in contested
+            }
+        return {key: names[key] for key in wanted}
+
+    @staticmethod
+    def _options(
+        key: str, wanted: Mapping[str, str], alternative: Callable[[str, str], str]
+    ) -> tuple[str, str, str]:
+        name = wanted[key]
+        joint = "" if name[0].isupper() else "_"
+        return (
+            name,
+            alternative(key, name),
+            f"{name.rstrip('_')}{joint}{digest(key)[:6]}",
+        )
+
+
+def by_spelling(key: str, name: str) -> str:
+    """A second choice that says how the wire name differs: `user_id_camel`, `dollar_ref`."""
+    stem = name.rstrip("_")
+    if key[:1] in _SIGNS and key[:1] != "-":
+        return f"{_SIGNS[key[0]]}_{stem}"
+    if key[:1] == "_":
+        return f"underscore_{stem}"
+    styles = (
+        ("-", "kebab"),
+        (".", "dotted"),
+        (" ", "spaced"),
+        ("_", "snake"),
+        ("/", "slashed"),
+    )
+    style = next((word for sign, word in styles if sign in key), None)
+    if key.isupper():
+        style = "upper"
+    elif style is None and key != key.lower():
+        style = "pascal" if key[0].isupper() else "camel"
+    return f"{stem}_{style}" if style else name

@@ -1,0 +1,7 @@
+"""Reaching a server. Only `session` and the transports import `mcp`, and only on connecting."""
+
+from .callbacks import Callbacks, Change
+from .connection import Connection, ListKind, Status
+from .link import Target
+
+__all__ = ["Callbacks", "Change", "Connection", "ListKind", "Status", "Target"]

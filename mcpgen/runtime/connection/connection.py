@@ -1,0 +1,375 @@
+"""A server that can be called at any time: it connects, reconnects and keeps deadlines."""
+
+from __future__ import annotations
+
+import asyncio
+import copy
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from ..errors import ClientError, ConnectError, ConnectionLostError, ProtocolError
+from ..limits import MAX_ITEMS
+from ..options import CallOptions
+from ..secrets import Secrets
+from ..settings import Era, ServerSettings
+from .callbacks import Callbacks
+from .exchange import CURRENT, Exchange
+from .failures import call_error, timeout_error
+from .link import Link, Route, Target
+
+if TYPE_CHECKING:
+    from mcp import types
+
+    from ..catalog import ToolInfo
+    from .session import Session
+
+T = TypeVar("T")
+ListKind = Literal["tools", "prompts", "resources", "resourceTemplates"]
+State = Literal["idle", "connecting", "connected", "failed", "disabled"]
+
+_LISTS = {
+    "tools": ("tools/list", "tools"),
+    "prompts": ("prompts/list", "prompts"),
+    "resources": ("resources/list", "resources"),
+    "resourceTemplates": ("resources/templates/list", "resources"),
+}
+_METHOD_NOT_FOUND = -32601
+_HEADER_MISMATCH = -32020
+_MOST_ATTEMPTS = 3
+_DEFAULTS = CallOptions()
+
+
+@dataclass(frozen=True)
+class Status:
+    """`name` and `version` are what the server calls itself, once it has connected."""
+
+    server: str
+    state: State
+    name: str | None = None
+    version: str | None = None
+    protocol_version: str | None = None
+    error: ClientError | None = None
+
+
+class Connection:
+    """Every method is safe from any task, in any order, while calls are under way."""
+
+    def __init__(
+        self,
+        settings: ServerSettings,
+        target: Target | None = None,
+        callbacks: Callbacks | None = None,
+    ) -> None:
+        self.settings = settings
+        self.name = settings.name
+        self.disabled = settings.disabled
+        self.closed = False
+        self._route = Route(
+            settings=settings,
+            target=settings.endpoint if target is None else target,
+            callbacks=callbacks or Callbacks(),
+            secrets=Secrets(),
+            era=settings.era,
+        )
+        self._link: Link | None = None
+        self._running: set[Link] = set()
+        self._watched: set[str] = set()
+        self._starts = 0
+        """How often it has been started since it last answered a request."""
+        self._started_at = 0.0
+
+    @property
+    def era(self) -> Era | None:
+        return self._route.era
+
+    @property
+    def instructions(self) -> str | None:
+        session = self._link.session if self._link else None
+        text: str | None = self._route.secrets.scrub(
+            session and session.instructions, prose=True
+        )
+        return text
+
+    @property
+    def status(self) -> Status:
+        link = self._link
+        if self.disabled or link is None:
+            return Status(self.name, "disabled" if self.disabled else "idle")
+        if link.session is None:
+            return Status(
+                self.name,
+                "failed" if link.failure else "connecting",
+                error=link.failure,
+            )
+        info = link.session.server_info
+        lost = ConnectionLostError("the connection ended", server=self.name)
+        return Status(
+            self.name,
+            "connected" if link.usable else "failed",
+            info.name if info else None,
+            info.version if info else None,
+            link.session.protocol_version,
+            None if link.usable else lost,
+        )
+
+    def redact(self, text: str) -> str:
+        """`text` without this server's secrets."""
+        return self._route.secrets.redact(text)
+
+    def scrub(self, value: Any) -> Any:
+        """A JSON value without this server's credentials."""
+        return self._route.secrets.scrub(value)
+
+    async def connect(self) -> None:
+        await self._connected()
+
+    async def disconnect(self) -> None:
+        """End the connection and its process. The next call connects again."""
+        self._link, self._starts = None, 0
+        loop = asyncio.get_running_loop()
+        links = list(self._running)
+        for link in links:
+            link.dismissed = True
+            if not link.loop.is_closed():
+                link.loop.call_soon_threadsafe(link.end)
+        if own := [link.task for link in links if link.loop is loop]:
+            await asyncio.wait(own)
+
+    async def close(self) -> None:
+        """Disconnect, and refuse further calls until `closed` is cleared."""
+        self.closed = True
+        await self.disconnect()
+
+    async def call_tool(
+        self,
+        tool: ToolInfo,
+        arguments: dict[str, Any],
+        options: CallOptions = _DEFAULTS,
+    ) -> types.CallToolResult:
+        name = tool.name
+
+        async def call(session: Session, exchange: Exchange) -> types.CallToolResult:
+            if name not in session.header_maps:
+                session.header_maps[name] = _header_map(tool.input_schema)
+            params = {"name": name, "arguments": arguments}
+            return self._tool_result(await session.ask("tools/call", params, exchange))
+
+        try:
+            return await self._run(call, name, options, repeatable=tool.repeatable)
+        except ProtocolError as error:
+            if error.code != _HEADER_MISMATCH:
+                raise
+        # It was refused unrun: the server wants other arguments in headers than the snapshot says.
+        for listed in await self.list_items("tools"):
+            if isinstance(listed, dict) and listed.get("name") == name:
+                _, session = await self._connected()
+                session.header_maps[name] = _header_map(listed.get("inputSchema"))
+        return await self._run(call, name, options, repeatable=tool.repeatable)
+
+    async def get_prompt(
+        self, name: str, arguments: dict[str, Any], options: CallOptions = _DEFAULTS
+    ) -> types.GetPromptResult:
+        params = {"name": name, "arguments": arguments}
+        result: types.GetPromptResult
+        result = await self._read(
+            "prompts/get", params, "GetPromptResult", name, options
+        )
+        return result
+
+    async def read_resource(
+        self, uri: str, options: CallOptions = _DEFAULTS
+    ) -> types.ReadResourceResult:
+        result: types.ReadResourceResult
+        result = await self._read(
+            "resources/read", {"uri": uri}, "ReadResourceResult", uri, options
+        )
+        return result
+
+    async def complete(
+        self,
+        kind: Literal["prompt", "template"],
+        name: str,
+        argument: str,
+        value: str,
+        context: Mapping[str, str] | None = None,
+        options: CallOptions = _DEFAULTS,
+    ) -> types.Completion:
+        prompt = {"type": "ref/prompt", "name": name}
+        params: dict[str, Any] = {
+            "ref": prompt
+            if kind == "prompt"
+            else {"type": "ref/resource", "uri": name},
+            "argument": {"name": argument, "value": value},
+        }
+        if context:
+            params["context"] = {"arguments": dict(context)}
+        result: types.CompleteResult
+        result = await self._read(
+            "completion/complete", params, "CompleteResult", name, options
+        )
+        return result.completion
+
+    async def watch(self, uri: str) -> None:
+        """Have changes of a resource reported to `on_change`, across reconnections."""
+        await self._run(lambda session, _: session.watches.add(uri), uri)
+        self._watched.add(uri)
+
+    async def unwatch(self, uri: str) -> None:
+        self._watched.discard(uri)
+        await self._run(lambda session, _: session.watches.remove(uri), uri)
+
+    async def list_items(self, kind: ListKind) -> list[Any]:
+        """Every page of a list, exactly as it was sent but for this server's credentials."""
+        method, capability = _LISTS[kind]
+
+        async def collect(session: Session, exchange: Exchange) -> list[Any]:
+            # Some servers have tools and do not say so.
+            if (
+                kind != "tools"
+                and getattr(session.server_capabilities, capability) is None
+            ):
+                return []
+            items: list[Any] = []
+            cursors: set[str] = set()
+            params: dict[str, Any] = {}
+            ended = 0
+            while True:
+                page = await session.ask(method, params, exchange)
+                listed, cursor = page.get(kind) or [], page.get("nextCursor")
+                if not isinstance(listed, list):
+                    raise ProtocolError(f"its {kind} are not a list", server=self.name)
+                items += listed
+                if max(len(items), len(cursors)) > MAX_ITEMS:
+                    message = f"it lists more than {MAX_ITEMS:,} {kind}"
+                    raise ProtocolError(message, server=self.name)
+                if cursor is None:
+                    return items
+                if repr(cursor) in cursors:
+                    if (
+                        cursor == ""
+                    ):  # It meant "no more", against the spec, and has started over.
+                        return items[:ended]
+                    message = f"its list of {kind} never ends: a cursor came back twice"
+                    raise ProtocolError(message, server=self.name)
+                cursors.add(repr(cursor))
+                ended = len(items) if cursor == "" else ended
+                params = {"cursor": cursor}
+
+        try:
+            found: list[Any] = self.scrub(await self._run(collect, method))
+        except ProtocolError as error:
+            # The SDK gives a legacy server's bare HTTP 404 this code too.
+            if error.code == _METHOD_NOT_FOUND and (
+                error.status is None or self.era == "modern"
+            ):
+                return []
+            raise
+        return found
+
+    @cached_property
+    def _tool_result(self) -> Callable[[dict[str, Any]], types.CallToolResult]:
+        from .answers import tool_result
+
+        return tool_result
+
+    async def _read(
+        self,
+        method: str,
+        params: dict[str, Any],
+        model: str,
+        subject: str,
+        options: CallOptions,
+    ) -> Any:
+        async def read(session: Session, exchange: Exchange) -> Any:
+            from mcp import types
+
+            return getattr(types, model).model_validate(
+                await session.ask(method, params, exchange)
+            )
+
+        return await self._run(read, subject, options)
+
+    async def _run(
+        self,
+        work: Callable[[Session, Exchange], Awaitable[T]],
+        subject: str,
+        options: CallOptions = _DEFAULTS,
+        *,
+        repeatable: bool = True,
+    ) -> T:
+        """Do `work` in time, and again after a lost connection if that cannot do harm."""
+        seconds = self.settings.timeout if options.timeout is None else options.timeout
+        left, attempts = seconds, 0
+        while True:
+            link, session = await self._connected()
+            exchange = Exchange(options)
+            token, began = CURRENT.set(exchange), time.monotonic()
+            deadline = asyncio.timeout(left)
+            try:
+                async with deadline:
+                    result = await work(session, exchange)
+            except Exception as error:
+                if deadline.expired():
+                    failure: ClientError | None = timeout_error(seconds, link, subject)
+                else:
+                    failure = call_error(error, link, exchange, subject)
+                if failure is None:
+                    raise
+            else:
+                self._starts = 0
+                return result
+            finally:
+                CURRENT.reset(token)
+            unrun = exchange.unsent or (
+                exchange.http is not None and exchange.http.session_lost
+            )
+            if unrun:
+                link.end()
+            left, attempts = left - (time.monotonic() - began), attempts + 1
+            lost = repeatable and isinstance(failure, ConnectionLostError)
+            if not (unrun or lost) or link.dismissed or attempts == _MOST_ATTEMPTS:
+                raise failure  # Outside the handler, as the SDK's exception may quote a secret.
+
+    async def _connected(self) -> tuple[Link, Session]:
+        if self.disabled or self.closed:
+            state = (
+                "the server is disabled"
+                if self.disabled
+                else "its client has been closed"
+            )
+            raise ConnectError(state, server=self.name)
+        link = self._link
+        if (
+            link is None
+            or not link.usable
+            or link.loop is not asyncio.get_running_loop()
+        ):
+            link = self._start()
+        if link.session is None:
+            await link.settled.wait()
+        if link.failure is not None:
+            raise copy.copy(link.failure)  # Each waiter needs a traceback of its own.
+        assert link.session is not None
+        return link, link.session
+
+    def _start(self) -> Link:
+        pause = min(0.05 * 2 ** min(self._starts, 8), 2) if self._starts else 0
+        delay = max(0, self._started_at + pause - time.monotonic())
+        self._starts, self._started_at = self._starts + 1, time.monotonic() + delay
+        link = self._link = Link(self._route, self._watched, delay)
+        self._running.add(link)
+        link.task.add_done_callback(lambda _: self._running.discard(link))
+        return link
+
+
+def _header_map(schema: Any) -> dict[tuple[str, ...], str]:
+    from mcp.shared import inbound
+
+    return (
+        {}
+        if inbound.find_invalid_x_mcp_header(schema)
+        else inbound.x_mcp_header_map(schema)
+    )

@@ -1,0 +1,108 @@
+"""The SDK's pair of streams, over anything that carries one JSON text per frame."""
+
+from __future__ import annotations
+
+import json
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, Self
+
+import anyio
+from mcp import types
+from mcp.shared.message import SessionMessage
+from pydantic import ValidationError
+
+from .exchange import CURRENT
+from .inbox import Inbox
+
+_MOST_FALSE_STARTS = 8
+
+
+class _Stream:
+    async def aclose(self) -> None:
+        """The owner of the pipe or socket closes it."""
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(
+        self, exc_type: object, exc_val: object, exc_tb: object
+    ) -> None:
+        await self.aclose()
+
+
+class Reader(_Stream):
+    def __init__(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+        self._parsed: deque[SessionMessage] = deque()
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> SessionMessage:
+        while not self._parsed:
+            frame = await self._inbox.get()
+            if frame is None:
+                raise StopAsyncIteration
+            text = frame if isinstance(frame, str) else frame.decode(errors="replace")
+            value = _decode(text)
+            for part in value if isinstance(value, list) else (value,):
+                if isinstance(part, dict) and (message := _message(part)):
+                    self._parsed.append(SessionMessage(message))
+        return self._parsed.popleft()
+
+    async def receive(self) -> SessionMessage:
+        try:
+            return await anext(self)
+        except StopAsyncIteration:
+            raise anyio.EndOfStream from None
+
+
+class Writer(_Stream):
+    def __init__(self, write: Callable[[bytes], Awaitable[bool]]) -> None:
+        self._write = write
+
+    async def send(self, item: SessionMessage, /) -> None:
+        message = item.message
+        frame = message.__pydantic_serializer__.to_json(
+            message, by_alias=True, exclude_unset=True
+        )
+        if not await self._write(frame):
+            if isinstance(message, types.JSONRPCRequest) and (
+                exchange := CURRENT.get()
+            ):
+                exchange.unsent = True
+            raise anyio.BrokenResourceError
+
+
+def _decode(text: str) -> Any:
+    """The JSON that ends a frame. A banner with no line feed may stand before it."""
+    start = 0
+    for _ in range(_MOST_FALSE_STARTS):
+        try:
+            return json.loads(text[start:])
+        except ValueError:
+            start = text.find('{"', start + 1)
+            if start < 0:
+                break
+    return None
+
+
+def _message(data: dict[str, Any]) -> types.JSONRPCMessage | None:
+    """A malformed answer becomes an error, so that its caller does not wait for another."""
+    with suppress(ValidationError):
+        if "result" in data and not data.get("error"):
+            return types.JSONRPCResponse.model_validate(data)
+        return types.jsonrpc_message_adapter.validate_python(data)
+    if (
+        "method" in data
+        or "jsonrpc" not in data
+        or type(data.get("id")) not in (int, str)
+    ):
+        return None
+    error = types.ErrorData(
+        code=types.PARSE_ERROR,
+        message=f"the answer is not MCP: {json.dumps(data)[:2000]}",
+    )
+    return types.JSONRPCError(jsonrpc="2.0", id=data["id"], error=error)

@@ -1,0 +1,34 @@
+"""Frames that have arrived and have not been read yet."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+
+
+class Inbox:
+    def __init__(self) -> None:
+        self._frames: deque[bytes | str] = deque()
+        self._reader: asyncio.Future[None] | None = None
+        self.ended = False
+
+    def put(self, frame: bytes | str) -> None:
+        self._frames.append(frame)
+        self._wake()
+
+    def end(self) -> None:
+        self.ended = True
+        self._wake()
+
+    async def get(self) -> bytes | str | None:
+        """The next frame, or None after the last."""
+        while not self._frames:
+            if self.ended:
+                return None
+            self._reader = asyncio.get_running_loop().create_future()
+            await self._reader
+        return self._frames.popleft()
+
+    def _wake(self) -> None:
+        if self._reader is not None and not self._reader.done():
+            self._reader.set_result(None)

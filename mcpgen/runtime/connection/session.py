@@ -1,0 +1,223 @@
+"""One MCP session: requests whose answers stay raw, and what the server sends of itself.
+
+The SDK's session negotiates and parses what the server initiates. Requests go straight to its
+dispatcher, because the session drops unknown fields and refuses a whole answer for one bad item.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from typing import Any
+
+from mcp import ClientSession, MCPError, types
+from mcp.client.session import ClientRequestContext
+from mcp.shared import inbound
+from mcp.shared.dispatcher import CallOptions as WireOptions
+from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
+
+from ..settings import Era, ServerSettings
+from .callbacks import Callbacks, Change, ChangeKind, settled
+from .exchange import CURRENT, Exchange
+from .watch import Watches
+
+_MOST_INPUT_ROUNDS = 10
+_ABANDONED_CALL_LINGERS = 10.0
+_CHANGES: dict[str, ChangeKind] = {
+    "notifications/tools/list_changed": "tools",
+    "notifications/prompts/list_changed": "prompts",
+    "notifications/resources/list_changed": "resources",
+    "notifications/resources/updated": "resource",
+}
+
+
+class _Dispatcher(JSONRPCDispatcher[Any]):
+    on_end: Callable[[BaseException | None], None]
+
+    async def run(self, *args: Any, **options: Any) -> None:
+        try:
+            await super().run(*args, **options)
+        except RecursionError as error:
+            self.on_end(error)
+        finally:
+            self.on_end(None)
+
+
+class Session(ClientSession):
+    def __init__(
+        self,
+        streams: Any,
+        settings: ServerSettings,
+        callbacks: Callbacks,
+        on_end: Callable[[BaseException | None], None],
+    ) -> None:
+        self._wire = _Dispatcher(streams[0], streams[1])
+        self._wire.on_end = on_end
+        self._server = settings.name
+        self._callbacks = callbacks
+        self._declared = settings.capabilities
+        self._identity = {
+            "name": settings.client_name,
+            "version": settings.client_version,
+        }
+        self._under_way: set[Exchange] = set()
+        self._doubtful_until = 0.0
+        self.watches = Watches(self)
+        self.header_maps: dict[str, dict[tuple[str, ...], str]] = {}
+        """By tool, the arguments that the modern era repeats in HTTP headers."""
+        # The SDK declares a capability when it is given a callback for it.
+        unused: Any = self.dispatch_input_request
+        super().__init__(
+            dispatcher=self._wire,
+            client_info=types.Implementation.model_validate(self._identity),
+            message_handler=self._notified,
+            elicitation_callback=unused if "elicitation" in self._declared else None,
+            sampling_callback=unused if "sampling" in self._declared else None,
+            list_roots_callback=unused if "roots" in self._declared else None,
+        )
+
+    @property
+    def era(self) -> Era:
+        return "legacy" if self.discover_result is None else "modern"
+
+    async def ask(
+        self, method: str, params: dict[str, Any], exchange: Exchange
+    ) -> dict[str, Any]:
+        """Send a request, supply any input that the server asks for, and return its answer."""
+        self._under_way.add(exchange)
+        try:
+            answer = await self._send(method, params, exchange)
+            rounds = 0
+            while answer.get("resultType") == "input_required":
+                if (rounds := rounds + 1) > _MOST_INPUT_ROUNDS:
+                    message = f"it asked for more input {_MOST_INPUT_ROUNDS} times in one call"
+                    raise MCPError(types.INVALID_REQUEST, message)
+                answer = await self._send(
+                    method, params | await self._input(answer), exchange
+                )
+            if exchange.deliveries:
+                await asyncio.wait(exchange.deliveries)
+            return answer
+        except asyncio.CancelledError:
+            self._doubtful_until = time.monotonic() + _ABANDONED_CALL_LINGERS
+            raise
+        finally:
+            self._under_way.discard(exchange)
+
+    def _send(
+        self, method: str, params: dict[str, Any], exchange: Exchange
+    ) -> Awaitable[dict[str, Any]]:
+        options = exchange.options
+        headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: self.protocol_version or ""}
+        meta = dict(options.meta or ())
+        if self.discover_result is not None:
+            meta = self._envelope(exchange, meta)
+            headers[inbound.MCP_METHOD_HEADER] = method
+            if key := inbound.NAME_BEARING_METHODS.get(method):
+                headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(
+                    params[key]
+                )
+            if method == "tools/call" and (
+                repeated := self.header_maps.get(params["name"])
+            ):
+                headers |= inbound.mcp_param_headers(repeated, params["arguments"])
+        wire: WireOptions = {"headers": headers}
+        if options.on_progress is not None:
+            wire["on_progress"] = partial(_deliver, exchange, options.on_progress)
+        return self._wire.send_raw_request(method, {**params, "_meta": meta}, wire)
+
+    def _envelope(self, exchange: Exchange, meta: Mapping[str, Any]) -> dict[str, Any]:
+        """What the modern era says with each request, in place of a handshake."""
+        options, callbacks = exchange.options, self._callbacks
+        offered = {
+            "elicitation": {"form": {}, "url": {}},
+            "roots": {"listChanged": True},
+            "sampling": {},
+        }
+        declared = (
+            (*self._declared, "elicitation") if options.on_elicit else self._declared
+        )
+        wants_log = options.on_log or callbacks.on_log
+        return {
+            **({types.LOG_LEVEL_META_KEY: callbacks.log_level} if wants_log else {}),
+            **meta,
+            types.PROTOCOL_VERSION_META_KEY: self.protocol_version,
+            types.CLIENT_INFO_META_KEY: self._identity,
+            types.CLIENT_CAPABILITIES_META_KEY: {
+                name: offered[name] for name in declared
+            },
+        }
+
+    async def _input(self, answer: dict[str, Any]) -> dict[str, Any]:
+        wanted = types.InputRequiredResult.model_validate(answer)
+        responses = {}
+        for key, request in (wanted.input_requests or {}).items():
+            context = ClientRequestContext(session=self, request_id=key)
+            response = await self.dispatch_input_request(context, request)
+            if isinstance(response, types.ErrorData):
+                raise MCPError.from_error_data(response)
+            responses[key] = response.model_dump(
+                by_alias=True, mode="json", exclude_none=True
+            )
+        if not responses:
+            await asyncio.sleep(0.25)
+        supplied = {"inputResponses": responses, "requestState": wanted.request_state}
+        return {
+            key: value for key, value in supplied.items() if value not in (None, {})
+        }
+
+    async def dispatch_input_request(
+        self, ctx: ClientRequestContext, request: types.InputRequest
+    ) -> types.InputResponse | types.ErrorData:
+        callbacks, cause = self._callbacks, self._cause()
+        if isinstance(request, types.ElicitRequest):
+            if cause is not None and cause.options.on_elicit is not None:
+                return await settled(cause.options.on_elicit(request.params))
+            if callbacks.on_elicit is not None:
+                return await settled(callbacks.on_elicit(self._server, request.params))
+            return types.ElicitResult(action="decline")
+        if isinstance(request, types.CreateMessageRequest):
+            if callbacks.on_sample is not None:
+                return await settled(callbacks.on_sample(self._server, request.params))
+            return types.ErrorData(
+                code=types.INVALID_REQUEST, message="Sampling not supported"
+            )
+        roots = callbacks.roots or ()
+        folders = await settled(roots(self._server)) if callable(roots) else roots
+        listed = [
+            {"uri": path.absolute().as_uri(), "name": path.name} for path in folders
+        ]
+        return types.ListRootsResult.model_validate({"roots": listed})
+
+    async def _notified(self, message: types.ServerNotification | Exception) -> None:
+        callbacks = self._callbacks
+        if isinstance(message, types.LoggingMessageNotification):
+            cause = self._cause()
+            if cause is not None and cause.options.on_log is not None:
+                await _deliver(cause, cause.options.on_log, message.params)
+            elif callbacks.on_log is not None:
+                await _deliver(cause, callbacks.on_log, self._server, message.params)
+        elif not isinstance(message, Exception) and message.method in _CHANGES:
+            uri = getattr(message.params, "uri", None)
+            if callbacks.on_change is not None:
+                change = Change(self._server, _CHANGES[message.method], uri)
+                await settled(callbacks.on_change(change))
+
+    def _cause(self) -> Exchange | None:
+        """The call that the message in hand belongs to, where that can be known."""
+        if (exchange := CURRENT.get()) in self._under_way:
+            return exchange
+        if len(self._under_way) == 1 and time.monotonic() > self._doubtful_until:
+            return next(iter(self._under_way))
+        return None
+
+
+async def _deliver(
+    exchange: Exchange | None, handler: Callable[..., Any], *args: Any
+) -> None:
+    if exchange is not None and (task := asyncio.current_task()):
+        exchange.deliveries.add(task)
+        task.add_done_callback(exchange.deliveries.discard)
+    await settled(handler(*args))

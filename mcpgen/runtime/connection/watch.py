@@ -1,0 +1,68 @@
+"""Asking a server to report changes, in the way of its era."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from mcp import MCPError
+from mcp.client.subscriptions import SubscriptionLost, listen
+
+from .exchange import Exchange
+
+if TYPE_CHECKING:
+    from .session import Session
+
+
+class Watches:
+    """The notifications themselves reach the session's handler in both eras."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._listening: dict[str | None, asyncio.Task[None]] = {}
+
+    async def add_lists(self) -> None:
+        if self._session.era == "modern":
+            kinds = ("tools", "prompts", "resources")
+            with suppress(MCPError):  # Its lists may be fixed.
+                await self._listen(
+                    None, {f"{kind}_list_changed": True for kind in kinds}
+                )
+
+    async def add(self, uri: str) -> None:
+        if self._session.era == "legacy":
+            await self._session.ask("resources/subscribe", {"uri": uri}, Exchange())
+        elif uri not in self._listening:
+            await self._listen(uri, {"resource_subscriptions": [uri]})
+
+    async def remove(self, uri: str) -> None:
+        if self._session.era == "legacy":
+            await self._session.ask("resources/unsubscribe", {"uri": uri}, Exchange())
+        elif task := self._listening.pop(uri, None):
+            task.cancel()
+
+    def close(self) -> None:
+        for task in self._listening.values():
+            task.cancel()
+
+    async def _listen(self, key: str | None, wanted: dict[str, Any]) -> None:
+        accepted: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+        async def keep_listening() -> None:
+            while True:
+                try:
+                    async with listen(self._session, **wanted) as events:
+                        if not accepted.done():
+                            accepted.set_result(None)
+                        async for _ in events:
+                            pass
+                except (MCPError, SubscriptionLost) as error:
+                    if not accepted.done():
+                        del self._listening[key]
+                        accepted.set_exception(error)
+                        return
+                await asyncio.sleep(1)
+
+        self._listening[key] = asyncio.create_task(keep_listening())
+        await accepted
