@@ -1,0 +1,304 @@
+"""The keys of mcp.yaml. The descriptions here become the JSON Schema that editors show."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from mcpgen.config.document import is_absent
+from mcpgen.config.fields import (
+    Filled,
+    PythonName,
+    Seconds,
+    Section,
+    Size,
+    Text,
+    Texts,
+    listed,
+    switch,
+)
+from mcpgen.config.problems import Problem
+from mcpgen.runtime import settings
+from mcpgen.runtime.selection import Selection
+
+Severity = Literal["breaking", "warning", "info"]
+_DEFAULTS = settings.ServerSettings
+_STDIO_KEYS = ("args", "env", "cwd", "inherit_env")
+_REMOTE_KEYS = ("headers", "auth", "ca_bundle", "client_cert", "client_key")
+_AUTH: dict[
+    str, type[settings.Bearer | settings.ClientCredentials | settings.OAuth]
+] = {
+    "bearer": settings.Bearer,
+    "client_credentials": settings.ClientCredentials,
+    "oauth": settings.OAuth,
+}
+_AUTH_NEEDS = {
+    "bearer": ("token",),
+    "client_credentials": ("client_id", "client_secret", "issuer"),
+    "oauth": (),
+}
+_IMPORTED = frozenset({"anyio", "httpx2", "jsonschema_rs", "mcp", "mcpgen", "pydantic"})
+
+
+def _rooted(path: Path, info: ValidationInfo) -> Path:
+    root: Path = (info.context or {}).get("root", Path())
+    if "${" in str(path):
+        raise ValueError(
+            "${VAR} is expanded only on connecting. Write the path itself."
+        )
+    try:
+        return (root / Path(str(path).replace("\\", "/")).expanduser()).resolve()
+    except (RuntimeError, OSError) as error:
+        raise ValueError(f"is no usable path: {error}") from None
+
+
+def _argument_sets(value: Any) -> Any:
+    """One set of arguments may stand without its list, and no arguments without `{}`."""
+    sets = value if isinstance(value, list) else [value]
+    return [{} if is_absent(arguments) else arguments for arguments in sets]
+
+
+RootedPath = Annotated[Path, AfterValidator(_rooted)]
+
+
+class Items(Section):
+    """Which prompts or resources to take, and what to call them. `false` takes none."""
+
+    include: Texts | None = Field(
+        None, description="Shell-style patterns of what to take. By default, all."
+    )
+    exclude: Texts = Field([], description="Patterns of what to leave out.")
+    rename: dict[str, PythonName] = Field(
+        {}, description="The Python name to use for a name or URI of the server."
+    )
+
+    @classmethod
+    def from_shorthand(cls, value: Any) -> Any:
+        if isinstance(value, list):
+            return {"include": value}
+        return {True: {}, False: {"include": []}, None: value}[switch(value)]
+
+    @model_validator(mode="after")
+    def _distinct_names(self) -> Self:
+        first: dict[str, str] = {}
+        for wire, name in self.rename.items():
+            if first.setdefault(name, wire) != wire:
+                message = f'"{name}" is already the name of "{first[name]}".'
+                raise Problem(("rename", wire), message)
+        return self
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(include=self.include, exclude=self.exclude)
+
+
+class Tools(Items):
+    """Which tools to take, what to call them, and how to type their results."""
+
+    samples: dict[
+        str, Annotated[list[dict[str, Any]], BeforeValidator(_argument_sets)]
+    ] = Field(
+        {}, description="By tool, the arguments that `mcpgen learn` calls it with."
+    )
+    output_schemas: dict[str, RootedPath] = Field(
+        {}, description="By tool, a JSON Schema file that describes its result."
+    )
+
+
+class Auth(Section):
+    """How to sign in. `oauth` alone signs in with a browser."""
+
+    type: Literal["oauth", "client_credentials", "bearer"]
+    token: Filled | None = Field(None, description="The bearer token, as a ${VAR}.")
+    client_id: Text | None = Field(None, description="A client registered beforehand.")
+    client_secret: Filled | None = Field(None, description="Its secret, as a ${VAR}.")
+    issuer: Filled | None = Field(
+        None, description="The authorization server that the client belongs to."
+    )
+    scopes: Texts = Field([], description="The scopes to ask for.")
+    callback_port: int | None = Field(
+        None, ge=1, le=65535, description="The loopback port of the redirect URI."
+    )
+    client_metadata_url: Filled | None = Field(
+        None, description="The URL of a client ID metadata document."
+    )
+    interactive: bool | None = Field(
+        None, description="Whether a missing login may open a browser."
+    )
+
+    @classmethod
+    def from_shorthand(cls, value: Any) -> Any:
+        if isinstance(value, dict) and "token" in value:
+            return {"type": "bearer", **value}
+        return {"type": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _fits_type(self) -> Self:
+        for key in _AUTH_NEEDS[self.type]:
+            if key not in self.model_fields_set:
+                raise Problem((), f'{self.type} needs "{key}".')
+        for key in sorted(self.model_fields_set - {"type"}):
+            if key not in _AUTH[self.type].__dataclass_fields__:
+                raise Problem((key,), f"does not go with {self.type}. Remove it.")
+        return self
+
+    def credentials(
+        self,
+    ) -> settings.Bearer | settings.ClientCredentials | settings.OAuth:
+        return _AUTH[self.type](
+            **self.model_dump(exclude={"type"}, exclude_defaults=True)
+        )
+
+
+class ServerConfig(Section):
+    """One server: a `command` to start, or a `url` to reach."""
+
+    command: Filled | None = Field(None, description="The program, without arguments.")
+    args: list[Text] = Field([], description="Its arguments, passed exactly as typed.")
+    env: dict[str, Text] = Field({}, description="Its environment variables.")
+    cwd: Filled | None = Field(
+        None, description="Its working folder. By default, that of this file."
+    )
+    inherit_env: bool = Field(False, description="Pass it the whole environment.")
+    url: Filled | None = Field(None, description="An http(s):// or ws(s):// address.")
+    transport: Literal["stdio", "http", "sse", "websocket"] | None = Field(
+        None, description="By default it follows from `command` or `url`."
+    )
+    headers: dict[str, Text] = Field({}, description="Sent with every request.")
+    auth: Auth | None = None
+    ca_bundle: Filled | None = Field(None, description="A PEM file of CAs to trust.")
+    client_cert: Filled | None = Field(None, description="A PEM client certificate.")
+    client_key: Filled | None = Field(None, description="Its key, if kept apart.")
+    disabled: bool = Field(False, description="Keep its code, but do not connect.")
+    connect_timeout: Seconds = Field(
+        _DEFAULTS.connect_timeout, description="Seconds to start and connect."
+    )
+    timeout: Seconds = Field(_DEFAULTS.timeout, description="Seconds for each call.")
+    max_result_bytes: Size = Field(
+        _DEFAULTS.max_result_bytes, description="The largest result to accept."
+    )
+    client_name: Text | None = Field(None, description="Overrides the top-level key.")
+    client_version: Text | None = Field(
+        None, description="Overrides the top-level key."
+    )
+    capabilities: Annotated[list[settings.Capability], BeforeValidator(listed)] = Field(
+        [], description="What the client declares. The tool list may depend on it."
+    )
+    tools: Tools = Field(default_factory=lambda: Tools.model_construct())
+    prompts: Items = Field(default_factory=lambda: Items.model_construct())
+    resources: Items = Field(default_factory=lambda: Items.model_construct())
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.command and self.url:
+            raise Problem((), 'has both "command" and "url". Keep one.')
+        if not self.command and not self.url:
+            raise Problem((), 'needs a "command" to start, or a "url" to reach.')
+        kind, other = ("command", "url") if self.command else ("url", "command")
+        for key in _REMOTE_KEYS if self.command else _STDIO_KEYS:
+            if getattr(self, key):
+                raise Problem(
+                    (key,), f'goes with "{other}", and this server has a "{kind}".'
+                )
+        if self.transport and (self.transport == "stdio") != bool(self.command):
+            raise Problem((), f'{self.transport} needs a "{other}", not a "{kind}".')
+        if self.client_key and not self.client_cert:
+            raise Problem(("client_key",), 'needs "client_cert" too.')
+        return self
+
+    @property
+    def endpoint(self) -> settings.Stdio | settings.Remote:
+        if self.command:
+            keys = {"command", *_STDIO_KEYS}
+            return settings.Stdio(
+                **self.model_dump(include=keys, exclude_defaults=True)
+            )
+        keys = {"url", "transport", *_REMOTE_KEYS} - {"auth"}
+        given = self.model_dump(include=keys, exclude_defaults=True)
+        socket = given["url"].lower().startswith(("ws://", "wss://"))
+        if self.transport == ("websocket" if socket else "http"):
+            del given["transport"]
+        return settings.Remote(
+            **given, auth=self.auth.credentials() if self.auth else None
+        )
+
+
+class Emit(Section):
+    """The optional parts of the package."""
+
+    gemini: bool = Field(True, description="Gemini declarations and the Toolbox.")
+    server: bool = Field(True, description="The re-exporting server and the mocks.")
+    sync: bool = Field(True, description="SyncHost and the synchronous clients.")
+    pyproject: bool = Field(False, description="A pyproject.toml, to build a wheel.")
+
+
+class Ignore(Section):
+    """Findings of `mcpgen check` that are accepted."""
+
+    rule: Filled = Field("*", description="The rule, or a pattern of rules.")
+    server: Filled = Field("*", description="The server, or a pattern of servers.")
+    name: Filled = Field("*", description="The item's wire name, or a pattern.")
+    reason: Filled = Field(description="Why it is accepted.")
+
+    @field_validator("server")
+    @classmethod
+    def _as_in_findings(cls, server: str) -> str:
+        from mcpgen.emit.naming import server_identifier
+
+        return server if set("*?[") & set(server) else server_identifier(server)
+
+
+class ConfigFile(Section):
+    """The MCP servers that mcpgen generates a Python package from."""
+
+    package: PythonName = Field(description="The import name of the package.")
+    output: RootedPath | None = Field(
+        None, description="The package's own folder. By default, ./<package>."
+    )
+    snapshots: RootedPath = Field(
+        Path("mcp-snapshots"),
+        validate_default=True,
+        description="The folder of the snapshots.",
+    )
+    skeleton: RootedPath | None = Field(
+        Path("serve.py"),
+        validate_default=True,
+        description="The server script that is written once and then yours, or `false`.",
+    )
+    templates: RootedPath | None = Field(
+        None, description="A folder of templates that shadow the bundled ones."
+    )
+    emit: Emit = Field(default_factory=lambda: Emit.model_construct())
+    client_name: Text = Field(
+        _DEFAULTS.client_name, description="The name that servers are told."
+    )
+    client_version: Text = Field(
+        _DEFAULTS.client_version, description="The version that servers are told."
+    )
+    fail_on: Literal[Severity, "never"] = Field(
+        "info", description="The mildest finding that fails `mcpgen check`."
+    )
+    ignore: list[Ignore] = Field([], description="Findings that are accepted.")
+    servers: dict[str, ServerConfig] = Field(description="The servers, by name.")
+
+    @field_validator("package")
+    @classmethod
+    def _hides_nothing(cls, name: str) -> str:
+        if name in sys.stdlib_module_names or name in _IMPORTED:
+            raise ValueError(
+                f'"{name}" would hide a module of that name. Use "{name}_sdk".'
+            )
+        return name
+
+    @field_validator("skeleton", mode="before")
+    @classmethod
+    def _switched(cls, value: Any) -> Any:
+        return {True: "serve.py", False: None, None: value}[switch(value)]
