@@ -18,7 +18,9 @@ _ONE_WORD = re.compile(
 _SIGNS = dict(
     zip(
         "$@#%&*+-./:<=>?!~",
-        "dollar at hash percent and star plus minus dot slash colon lt eq gt query not tilde".split(),  # noqa: SIM905
+        """
+        dollar at hash percent and star plus minus dot slash colon lt eq gt query not tilde
+        """.split(),  # noqa: SIM905
         strict=True,
     )
 )
@@ -32,6 +34,31 @@ _PACKAGE_MEMBERS = frozenset(
     aclose client connect connect_all connection disable disconnect enable list_prompts
     list_resources list_tools reconnect servers status close
     callbacks gemini host models self server sync testing cached_property
+    """.split()  # noqa: SIM905
+)
+
+# What annotations and method bodies refer to, and so must not be shadowed.
+_IN_SCOPE = frozenset({"bool", "dict", "dt", "float", "int", "list", "models", "str", "tuple"})
+RESERVED_ARGUMENTS = _IN_SCOPE | {"self"}
+RESERVED_FIELDS = RESERVED_ARGUMENTS | frozenset(
+    """
+    construct copy from_orm json mro parse_file parse_obj parse_raw register schema schema_json
+    update_forward_refs validate model_computed_fields model_config model_construct model_copy
+    model_dump model_dump_json model_extra model_fields model_fields_set model_json_schema
+    model_parametrized_name model_post_init model_rebuild model_validate model_validate_json
+    model_validate_strings
+    """.split()  # noqa: SIM905
+)
+RESERVED_VIEW_METHODS = _IN_SCOPE | {"blocking"}
+RESERVED_METHODS = RESERVED_VIEW_METHODS | frozenset(
+    """
+    aclose call_tool catalog close complete_argument connection get_prompt over prompts property
+    raw read_resource resources tools unwatch_resource verify watch_resource with_options
+    """.split()  # noqa: SIM905
+)
+RESERVED_CLASSES = frozenset(
+    """
+    Annotated Any False Field InputModel Literal None OutputModel RootModel True UNSET UUID Unset
     """.split()  # noqa: SIM905
 )
 
@@ -61,7 +88,8 @@ def _is_letter(character: str) -> bool:
     )
 
 
-def snake(text: str, reserved: Collection[str] = ()) -> str:
+@lru_cache(maxsize=65536)
+def snake(text: str, reserved: frozenset[str] = frozenset()) -> str:
     """`listIssues` gives `list_issues`, `from` gives `from_`, and `2fa` gives `n2fa`."""
     name = (
         "_".join(words(text) or [_SIGNS[c] for c in text if c in _SIGNS]) or "unnamed"
@@ -79,6 +107,16 @@ def pascal(text: str) -> str:
     )
 
 
+def singular(name: str) -> str:
+    """The class name for one item of the list called `name`."""
+    if re.search(r"(ss|us|is|Series|News|Alias|Canvas)$", name):
+        return f"{name}Item"
+    for plural, ending in ((r"(?<!ook|Mov)ies$", "y"), (r"(?<=ss|ch|sh)es$|(?<=x)es$|(?<=tus)es$|s$", "")):
+        if (one := re.sub(plural, ending, name)) != name:
+            return one
+    return f"{name}Item"
+
+
 def class_name(*parts: str) -> str:
     name = "".join(parts)
     return _shortened(name if name.isidentifier() else f"N{name}", "")
@@ -86,8 +124,8 @@ def class_name(*parts: str) -> str:
 
 def module_name(method: str) -> str:
     """A file name that every system accepts, and tells from the others."""
-    if not method.isascii():
-        return f"{re.sub(r'[^a-z0-9]+', '_', method).strip('_') or 'tool'}_{digest(method)[:6]}"
+    if not method.isascii() or method != method.lower() or method in _DEVICES:
+        return f"{re.sub(r'[^a-z0-9]+', '_', method.lower()).strip('_') or 'tool'}_{digest(method)[:6]}"
     return method
 
 
@@ -105,67 +143,48 @@ def _shortened(name: str, joint: str) -> str:
 
 
 class Namer:
-    """Gives each key in a scope a name of its own, and records the choice where two wanted one."""
+    """Gives each key in a scope a name of its own. A name once given stays with its key."""
 
-    def __init__(self, recorded: Mapping[str, Mapping[str, str]]) -> None:
-        self._recorded = recorded
+    def __init__(self, given: Mapping[str, Mapping[str, str]]) -> None:
+        self._given = given
+        self.names: dict[str, dict[str, str]] = {}
+        """Every name, by scope and key."""
         self.choices: dict[str, dict[str, str]] = {}
+        """Those that more than one key wanted. They are recorded with the snapshot."""
 
     def assign(
         self,
         scope: str,
-        wanted: Mapping[str, str],
-        *,
+        wanted: dict[str, str],
         alternative: Callable[[str, str], str],
-        seniors: Collection[str] = (),
         taken: Collection[str] = (),
     ) -> dict[str, str]:
-        """`wanted` has each key's natural name. The `seniors` were there before the others."""
-        recorded = self._recorded.get(scope, {})
+        """`wanted` has each key's natural name. An exact spelling comes first, then its order."""
+        given = self._given.get(scope, {})
         distinct = set(wanted.values())
-        if not recorded and len(distinct) == len(wanted) and distinct.isdisjoint(taken):
-            return dict(wanted)
+        if not given and len(distinct) == len(wanted) and distinct.isdisjoint(taken):
+            self.names[scope] = wanted
+            return wanted
+        options = {
+            key: (name, alternative(key, name), _marked(key, name)) for key, name in wanted.items()
+        }
+        order = sorted(wanted, key=lambda key: key != wanted[key])
+        claims = [(k, name) for k, name in given.items() if name in options.get(k, ())]
+        claims += [(key, options[key][rank]) for rank in range(3) for key in order]
         names: dict[str, str] = {}
         used = set(taken)
-        for key, name in recorded.items():
-            if (
-                key in wanted
-                and name not in used
-                and name in self._options(key, wanted, alternative)
-            ):
+        for key, name in claims:
+            if key not in names and name not in used:
                 names[key] = name
                 used.add(name)
-        order = sorted(
-            wanted.keys() - names, key=lambda k: (k not in seniors, k != wanted[k], k)
-        )
-        for rank in range(3):
-            for key in order:
-                name = (
-                    self._options(key, wanted, alternative)[rank]
-                    if key not in names
-                    else None
-                )
-                if name is not None and name not in used:
-                    names[key] = name
-                    used.add(name)
-        contested = {wanted[key] for key, name in names.items() if name != wanted[key]}
-        if contested:
-            self.choices[scope] = {
-                k: n for k, n in names.items() if wanted[k] in contested
-            }
-        return {key: names[key] for key in wanted}
+        if contested := {wanted[key] for key in names if names[key] != wanted[key]}:
+            self.choices[scope] = {k: n for k, n in names.items() if wanted[k] in contested}
+        self.names[scope] = {key: names[key] for key in wanted}
+        return self.names[scope]
 
-    @staticmethod
-    def _options(
-        key: str, wanted: Mapping[str, str], alternative: Callable[[str, str], str]
-    ) -> tuple[str, str, str]:
-        name = wanted[key]
-        joint = "" if name[0].isupper() else "_"
-        return (
-            name,
-            alternative(key, name),
-            f"{name.rstrip('_')}{joint}{digest(key)[:6]}",
-        )
+
+def _marked(key: str, name: str) -> str:
+    return f"{name.rstrip('_')}{'' if name[0].isupper() else '_'}{digest(key)[:8]}"
 
 
 def by_spelling(key: str, name: str) -> str:
