@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from mcpgen.config.problems import Place, Problem
+from mcpgen.config.problems import Place, Problem, spell
 
 _DEEPEST = 100
 _MOST_VALUES = 1_000_000
@@ -42,10 +42,18 @@ class Document:
     shared: set[Place] = field(default_factory=set)
     """The places whose anchor is used elsewhere."""
 
-    def line(self, place: Place) -> int | None:
-        """The line of a place, or of the nearest one around it."""
-        known = (place[:length] for length in range(len(place), 0, -1))
-        return next((self.lines[part] for part in known if part in self.lines), None)
+    renamed: dict[Place, str] = field(default_factory=dict)
+    """What a key was called in the file, where `data` now has it under another name."""
+
+    def locate(self, problem: Problem) -> tuple[int | None, str]:
+        """The line of a problem, or of the nearest place around it, and its place as typed."""
+        place = tuple(
+            self.renamed.get(problem.place[: index + 1], step)
+            for index, step in enumerate(problem.place)
+        )
+        around = (place[:length] for length in range(len(place), 0, -1))
+        line = problem.line or next(filter(None, map(self.lines.get, around)), None)
+        return line, spell(place[:-1] if problem.about_key else place)
 
 
 def parse(source: bytes) -> Document:

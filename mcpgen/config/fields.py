@@ -72,7 +72,7 @@ def _amount(units: dict[str, Any], examples: str) -> BeforeValidator:
     return BeforeValidator(read)
 
 
-def _python_name(name: str) -> str:
+def python_name(name: str) -> str:
     if not name.isidentifier() or keyword.iskeyword(name) or name.startswith("_"):
         from mcpgen.emit.naming import snake
 
@@ -97,7 +97,7 @@ _TEXTS = {"anyOf": [{"type": "array", "items": _SCALAR}, _SCALAR]}
 Text = Annotated[str, AfterValidator(_text), WithJsonSchema(_SCALAR)]
 Filled = Annotated[str, Field(min_length=1), AfterValidator(_text)]
 Texts = Annotated[list[Text], BeforeValidator(listed), WithJsonSchema(_TEXTS)]
-PythonName = Annotated[str, AfterValidator(_python_name)]
+PythonName = Annotated[str, AfterValidator(python_name)]
 Seconds = Annotated[
     float,
     Field(gt=0),

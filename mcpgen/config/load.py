@@ -1,11 +1,16 @@
 """Reading mcp.yaml into a validated `Config`."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
-from mcpgen.config import document
+from mcpgen.config.checks import check
+from mcpgen.config.dialects import SERVER_LISTS, standardise
+from mcpgen.config.document import Document, is_absent, parse
 from mcpgen.config.model import ConfigFile, Emit, Ignore, ServerConfig
 from mcpgen.config.problems import Problem, suggest
 from mcpgen.emit.naming import server_identifier
@@ -65,15 +70,87 @@ def _shortest(seconds: float) -> float:
 
 
 def load_config(path: Path | str) -> Config:
+    """Raises a `UsageError` that lists every problem found, each with its line."""
     path = Path(path)
-    location = path.parent.resolve() / path.name
     try:
-        data = document.parse(path.read_bytes()).data
-        file = ConfigFile.model_validate(data, context={"root": location.parent})
-    except (OSError, Problem, ValidationError) as error:
-        raise UsageError(f"{path}: {error}") from None
-    members = dict(file) | {
-        "output": file.output or location.parent / file.package,
-        "servers": {server_identifier(n): s for n, s in sorted(file.servers.items())},
+        source = path.read_bytes()
+    except FileNotFoundError:
+        raise UsageError(f"{path} does not exist. {_instead_of(path)}") from None
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    return parse_config(source, path)
+
+
+def parse_config(source: bytes, path: Path) -> Config:
+    """The config that `source` would be, if it were the file at `path`."""
+    root = path.parent.resolve()
+    document = Document()
+    try:
+        document = parse(source)
+        problems = list(_standardise(document, root))
+        file = ConfigFile.model_validate(document.data, context={"root": root})
+        problems += check(file, root)
+    except Problem as problem:
+        problems = [problem]
+    except ValidationError as error:
+        from mcpgen.config.explain import explain
+
+        problems += explain(error)
+    if problems:
+        raise UsageError(_report(path, document, problems))
+    servers = {server_identifier(name): entry for name, entry in file.servers.items()}
+    members: dict[str, Any] = dict(file) | {
+        "output": file.output or root / file.package,
+        "servers": dict(sorted(servers.items())),
     }
-    return Config(path=location, **members)
+    return Config(path=root / path.name, **members)
+
+
+def _standardise(document: Document, root: Path) -> Iterator[Problem]:
+    """Accept a block that was pasted from an editor's file, and keys that only hold anchors."""
+    data = document.data
+    if not isinstance(data, dict):
+        raise Problem(
+            (), 'expected "package" and "servers". `mcpgen init` writes an example.'
+        )
+    lists = [key for key in SERVER_LISTS if not is_absent(data.get(key))]
+    if len(lists) > 1:
+        message = f'the servers are already listed under "{lists[0]}". Merge the two.'
+        raise Problem((lists[1],), message)
+    servers = data[lists[0]] if lists else None
+    anchors = {place[0] for place in document.shared if 0 < len(place) <= 2}
+    for key in data.keys() - ConfigFile.model_fields.keys():
+        if key in (*SERVER_LISTS, *anchors, "$schema") or key.startswith(("x-", ".")):
+            del data[key]
+    data["servers"] = servers
+    pasted = lists[:1] == ["mcpServers"]
+    document.renamed["servers",] = lists[0] if lists else "servers"
+    for name, entry in servers.items() if isinstance(servers, dict) else ():
+        if not isinstance(entry, dict):
+            continue
+        for key, typed in standardise(entry, root, root).items():
+            document.renamed["servers", name, key] = typed
+        if pasted and re.fullmatch(r"\d{4,}", timeout := str(entry.get("timeout"))):
+            yield Problem(
+                ("servers", name, "timeout"),
+                "some editors count this in milliseconds, and mcpgen counts in seconds. "
+                f"Write {timeout}ms or {timeout}s.",
+            )
+
+
+def _report(path: Path, document: Document, problems: list[Problem]) -> str:
+    located = [(*document.locate(problem), problem.message) for problem in problems]
+    lines = (
+        ": ".join(
+            filter(None, (f"{path}:{line}" if line else str(path), place, message))
+        )
+        for line, place, message in sorted(located, key=lambda entry: entry[0] or 0)
+    )
+    return "\n".join(dict.fromkeys(lines))
+
+
+def _instead_of(path: Path) -> str:
+    near = [path.with_suffix(".yml"), *(up / path.name for up in Path.cwd().parents)]
+    if found := next(filter(Path.is_file, near), None):
+        return f"Did you mean {found}?"
+    return "`mcpgen init` writes one."

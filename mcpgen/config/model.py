@@ -29,7 +29,6 @@ from mcpgen.config.problems import Problem
 from mcpgen.runtime import settings
 from mcpgen.runtime.selection import Selection
 
-Severity = Literal["breaking", "warning", "info"]
 _DEFAULTS = settings.ServerSettings
 _STDIO_KEYS = ("args", "env", "cwd", "inherit_env")
 _REMOTE_KEYS = ("headers", "auth", "ca_bundle", "client_cert", "client_key")
@@ -177,6 +176,9 @@ class ServerConfig(Section):
     ca_bundle: Filled | None = Field(None, description="A PEM file of CAs to trust.")
     client_cert: Filled | None = Field(None, description="A PEM client certificate.")
     client_key: Filled | None = Field(None, description="Its key, if kept apart.")
+    allow_literal: Texts = Field(
+        [], description="Variables, headers or flags that only look like credentials."
+    )
     disabled: bool = Field(False, description="Keep its code, but do not connect.")
     connect_timeout: Seconds = Field(
         _DEFAULTS.connect_timeout, description="Seconds to start and connect."
@@ -283,11 +285,18 @@ class ConfigFile(Section):
     client_version: Text = Field(
         _DEFAULTS.client_version, description="The version that servers are told."
     )
-    fail_on: Literal[Severity, "never"] = Field(
+    fail_on: Literal["breaking", "warning", "info", "never"] = Field(
         "info", description="The mildest finding that fails `mcpgen check`."
     )
     ignore: list[Ignore] = Field([], description="Findings that are accepted.")
     servers: dict[str, ServerConfig] = Field(description="The servers, by name.")
+
+    @field_validator("servers")
+    @classmethod
+    def _some(cls, servers: dict[str, ServerConfig]) -> dict[str, ServerConfig]:
+        if not servers:
+            raise ValueError('is empty. List a server, with a "command" or a "url".')
+        return servers
 
     @field_validator("package")
     @classmethod

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 from mcpgen.runtime.text import one_line
 
@@ -12,20 +11,20 @@ Place = tuple[str | int, ...]
 class Problem(ValueError):
     """Raised in a validator, its place counts from the value under validation."""
 
-    def __init__(self, place: Place, message: str, *, line: int | None = None) -> None:
+    def __init__(
+        self,
+        place: Place,
+        message: str,
+        *,
+        line: int | None = None,
+        about_key: bool = False,
+    ) -> None:
         super().__init__(message)
         self.place = place
         self.message = message
         self.line = line
-
-    def render(self, path: Path, line: int | None = None) -> str:
-        line = self.line or line
-        parts = (
-            f"{path}:{line}" if line else str(path),
-            spell(self.place),
-            self.message,
-        )
-        return ": ".join(filter(None, parts))
+        self.about_key = about_key
+        """Whether the message names the place's last key itself."""
 
 
 def spell(place: Place) -> str:

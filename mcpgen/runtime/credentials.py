@@ -6,36 +6,70 @@ import re
 from collections.abc import Iterator
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_CREDENTIAL = re.compile(
-    r"\w*(token|secret|password|passwd|apikey)|key|pass|pwd|passphrase|pat|auth|authorization"
-    r"|bearer|cookie|credentials?|sig|signature"
+_PASSWORD = re.compile(r"\w*(password|passwd)|pwd|passphrase")
+_CERTAIN = re.compile(
+    rf"{_PASSWORD.pattern}|\w*(token|secret|apikey)|pass|pat|authorization|bearer|cookie"
+)
+# These also name settings, as in SPACE_KEY=ENG or --auth basic, so the value decides.
+_DOUBTFUL = re.compile(
+    r"(access|account|private)?keys?|auth|credentials?|sig|signature"
+)
+_KEY_KINDS = frozenset(
+    {"access", "api", "license", "master", "private", "subscription"}
 )
 # A name that ends in one of these, or holds one of the next, is about a credential but is none.
 _ABOUT = frozenset(
-    "dir endpoint enabled env file header id limit method mode name path prefix provider "  # noqa: SIM905
-    "region scheme scope scopes server timeout ttl type uri url user username var".split()
+    """
+    algorithm audience budget cmd command count dir directory domain email enabled encoding
+    endpoint env expiry field file flow format header host id issuer length level limit location
+    method mode ms name path policy port prefix profile provider region required scheme scope
+    scopes seconds server size sock source storage store strategy threshold through timeout ttl
+    type uri url user username var version
+    """.split()  # noqa: SIM905
 )
 _HARMLESS = frozenset(
-    "cache disable enable max no partition primary project public skip sort use".split()  # noqa: SIM905
+    """
+    allow disable enable idempotency max min no partition public require skip sort use
+    """.split()  # noqa: SIM905
 )
-_VENDOR_TOKEN = re.compile(
-    r"(?<![\w/.-])(gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(live|test)_|xox[abprs]-|AKIA|AIza"
-    r"|ntn_|hf_|npm_|lin_api_|sbp_|tvly-|eyJ)(?=[\w.-]*[A-Z0-9])[\w.-]{16,}"
+_VENDOR = (
+    r"(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abcdeprs]-|xapp-|AKIA|AIza"
+    r"|ntn_|hf_|npm_|lin_api_|sbp_|tvly-|eyJ|figd_|pplx-|sntry[su]_|dop_v1_|fc-(?=[0-9a-f]{32}))"
+    r"(?=[\w.-]*[A-Z0-9])(?=[\w.-]*[A-Za-z0-9]{10})[\w.-]{16,}"
 )
-_URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
-_ASSIGNMENT = re.compile(r"(?:^|[?&;\s])([\w.-]+)=([^&;#\s]+)")
-_SCHEME = re.compile(r"^(bearer|basic|token|apikey)\s+", re.IGNORECASE)
+_VENDOR_TOKEN = re.compile(rf"(?<![\w/.-]){_VENDOR}")
+_URL_PATH = re.compile(r"(?:https?|wss?)://[^/\s]+(/[^\s?#]*)")
+_SECRET_SEGMENT = re.compile(
+    rf"{_VENDOR}|(?=.*[a-z])(?=.*[A-Z])(?=(?:.*\d){{2}})(?=.*[A-Za-z0-9]{{16}})[\w=%-]{{24,}}"
+)
+_EMBEDDED = (
+    re.compile(r"://[^/\s:@]*:(?!\d+/)([^\s?#]+)@"),  # a URL's password
+    re.compile(r"(?:https?|wss?)://(?=[\w-]*\d)([\w-]{20,}):?@"),  # a token as its user
+    re.compile(r"^\w+:(\S+)@(?:tcp|unix)\("),  # the password of a Go data source name
+    re.compile(
+        r"(-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*-----)", re.DOTALL
+    ),
+)
+_ASSIGNMENT = re.compile(r"""(?:^|(?<=[?&;,=\s]))([\w.-]+)=(?=["']?([^&;#\s"']+))""")
+_FLAG = re.compile(r"""\s(--[\w-]+) +["']?([^\s"'-][^\s"']*)""")
+_JSON_MEMBER = re.compile(r'"([\w.-]+)\\?"\s*:\s*\\?"([^"]*?)\\?"')
+_HEADER = re.compile(r"(?:--[\w-]+=)?([\w-]+):(?!//)(.+)")
+_SCHEME = re.compile(r"^(bearer|basic|token|apikey|api-key|bot)\s+", re.IGNORECASE)
 _PATH = re.compile(
-    r"(~|\.{0,2})/[\w./ @-]*|[A-Za-z]:[\\/].*|[\w./-]+\.(json|pem|key|p12|txt)"
+    r"(~|\.{0,2})/[\w./ @-]*|(\.{1,2}|[A-Za-z]:)[\\/].*"
+    r"|[\w./\\-]+\.(json|pem|key|p8|p12|pfx|txt|ya?ml|env)"
 )
-_PLAIN = re.compile(r"true|false|yes|no|on|off|none|null|oauth|\d{1,5}|", re.IGNORECASE)
+_PLAIN = re.compile(r"true|false|yes|no|on|off|none|null|oauth|[01]|", re.IGNORECASE)
+_WORDLIKE = re.compile(
+    r".{,7}|([A-Za-z][a-z]{,14}\d?|[A-Z]{1,15})([_./-][A-Za-z]{1,15}\d?)*"
+)
 
 
 def names_credential(name: str) -> bool:
     """Whether a variable, header, flag or parameter is called what a credential is called."""
-    words = [word.lower() for word in _WORDS.findall(name)]
+    words = _words(name)
     return (
-        any(map(_CREDENTIAL.fullmatch, words))
+        any(_CERTAIN.fullmatch(word) or _DOUBTFUL.fullmatch(word) for word in words)
         and words[-1] not in _ABOUT
         and _HARMLESS.isdisjoint(words)
     )
@@ -43,20 +77,42 @@ def names_credential(name: str) -> bool:
 
 def credentials_in(value: str, name: str = "") -> Iterator[str]:
     """The credentials in a setting's value. `name` is its variable, header or flag."""
+    return (credential for _, credential in named_credentials(value, name))
+
+
+def named_credentials(value: str, name: str = "") -> Iterator[tuple[str, str]]:
+    """Each credential in a setting's value, after the nearest name that it goes by."""
     value = value.strip()
+    yield from _announced(name, value)
+    for pattern in (_ASSIGNMENT, _FLAG, _JSON_MEMBER):
+        for key, assigned in pattern.findall(value):
+            yield from _announced(key, assigned)
+    if header := _HEADER.fullmatch(value):
+        yield from _announced(header[1], header[2].strip())
+    for pattern in (*_EMBEDDED, _VENDOR_TOKEN):
+        yield from ((name, found) for found in pattern.findall(value))
+    for path in _URL_PATH.findall(value):
+        yield from ((name, s) for s in path.split("/") if _SECRET_SEGMENT.fullmatch(s))
+
+
+def _announced(name: str, value: str) -> Iterator[tuple[str, str]]:
     bare = _SCHEME.sub("", value)
-    announced = names_credential(name) or (value[:7] == "Bearer " and " " not in bare)
-    if announced and not _is_ordinary(bare):
-        yield bare
-    yield from _URL_PASSWORD.findall(value)
-    yield from (match[0] for match in _VENDOR_TOKEN.finditer(value))
-    for key, assigned in _ASSIGNMENT.findall(value):
-        if names_credential(key) and not _is_ordinary(assigned):
-            yield assigned
-    header, colon, rest = value.partition(":")
-    if colon and not name and re.fullmatch(r"[\w-]+", header) and rest[:2] != "//":
-        yield from credentials_in(rest, header)
+    if _PATH.fullmatch(bare) or _PLAIN.fullmatch(bare):
+        return
+    if (value[:7] == "Bearer " and " " not in bare) or _fits(name, bare):
+        yield name, bare
 
 
-def _is_ordinary(value: str) -> bool:
-    return bool(_PATH.fullmatch(value) or _PLAIN.fullmatch(value))
+def _fits(name: str, value: str) -> bool:
+    if not names_credential(name):
+        return False
+    words = _words(name)
+    if value.isdigit() and len(value) <= 5:
+        return any(map(_PASSWORD.fullmatch, words))
+    if any(map(_CERTAIN.fullmatch, words)) or not _KEY_KINDS.isdisjoint(words):
+        return True
+    return not _WORDLIKE.fullmatch(value) and not re.match(r"\w+://", value)
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(name)]

@@ -1,0 +1,111 @@
+"""Finding the list of servers in an editor's file."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mcpgen.errors import UsageError
+from mcpgen.runtime.text import one_line
+
+_PLACES = (
+    ("mcpServers",),
+    ("servers",),
+    ("mcp", "servers"),
+    ("mcp.servers",),
+    ("settings", "mcp", "servers"),
+    ("customizations", "vscode", "mcp", "servers"),
+)
+_SETTINGS_FOLDERS = (".vscode", ".cursor", ".gemini", ".devcontainer")
+
+
+@dataclass(frozen=True)
+class EditorFile:
+    servers: dict[str, Any]
+    inputs: dict[str, dict[str, Any]]
+    """VS Code's prompts for values, by id."""
+    workspace: Path
+    """The folder that the editor has open when it uses this file."""
+
+
+def read_editor_file(path: Path, root: Path) -> EditorFile:
+    """`root` is the folder of the config to be written. Numbers are read as typed."""
+    data = _parse(path)
+    servers: dict[str, Any] = {}
+    inputs: dict[str, dict[str, Any]] = {}
+    for place in _PLACES:
+        servers |= _mapping(data, *place)
+        prompts = _mapping(data, *place[:-1]).get("inputs")
+        for prompt in prompts if isinstance(prompts, list) else ():
+            if isinstance(prompt, dict):
+                inputs[str(prompt.get("id"))] = prompt
+    # Claude Code keeps the servers of each project in the user's file, under the project's path.
+    projects = _mapping(data, "projects")
+    for folder in reversed((root, *root.parents)):
+        servers |= _mapping(projects, folder.as_posix(), "mcpServers")
+    servers = servers or {
+        name: entry
+        for name in _mapping(data)
+        if (entry := _mapping(data, name)).keys() & {"command", "url"}
+    }
+    if not servers:
+        others = [p for p in projects if _mapping(projects, p, "mcpServers")]
+        raise UsageError(
+            f"{path} has servers only for other folders. Run this in one of them: "
+            + one_line(", ".join(others))
+            if others
+            else f'{path} lists no servers under "mcpServers" or "servers".'
+        )
+    _apply_gemini_lists(servers, _mapping(data, "mcp"))
+    return EditorFile(servers, inputs, _workspace(path.resolve(), root))
+
+
+def _parse(path: Path) -> Any:
+    try:
+        data = path.read_bytes()
+        text = data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = data[: error.start].count(b"\n") + 1
+        message = f"{path}:{line}: cannot be read as text. Save it as UTF-8."
+        raise UsageError(message) from None
+    options: dict[str, Any] = {"parse_int": str, "parse_float": str}
+    try:
+        # Comments need json5, which is far too slow for the megabytes of a ~/.claude.json.
+        try:
+            return json.loads(text, **options)
+        except json.JSONDecodeError:
+            import json5
+
+            return json5.loads(text, **options)
+    except RecursionError:
+        raise UsageError(f"{path}: is nested too deeply.") from None
+    except ValueError as error:
+        cause = str(error).replace("<string>:", "line ").replace(" Unex", ": unex")
+        raise UsageError(f"{path}: not valid JSON: {cause}") from None
+
+
+def _mapping(data: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, dict) else {}
+
+
+def _apply_gemini_lists(servers: dict[str, Any], settings: dict[str, Any]) -> None:
+    allowed, excluded = settings.get("allowed"), settings.get("excluded")
+    for name in servers:
+        unlisted = isinstance(allowed, list) and allowed and name not in allowed
+        if unlisted or (isinstance(excluded, list) and name in excluded):
+            _mapping(servers, name)["disabled"] = True
+
+
+def _workspace(path: Path, root: Path) -> Path:
+    if path.name == ".mcp.json":
+        return path.parent
+    in_project = path.parent.parent != Path.home().resolve()
+    return (
+        path.parents[1]
+        if path.parent.name in _SETTINGS_FOLDERS and in_project
+        else root
+    )
