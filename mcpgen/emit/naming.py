@@ -38,7 +38,9 @@ _PACKAGE_MEMBERS = frozenset(
 )
 
 # What annotations and method bodies refer to, and so must not be shadowed.
-_IN_SCOPE = frozenset({"bool", "dict", "dt", "float", "int", "list", "models", "str", "tuple"})
+_IN_SCOPE = frozenset(
+    {"bool", "dict", "dt", "float", "int", "list", "models", "str", "tuple"}
+)
 RESERVED_ARGUMENTS = _IN_SCOPE | {"self"}
 RESERVED_FIELDS = RESERVED_ARGUMENTS | frozenset(
     """
@@ -111,7 +113,10 @@ def singular(name: str) -> str:
     """The class name for one item of the list called `name`."""
     if re.search(r"(ss|us|is|Series|News|Alias|Canvas)$", name):
         return f"{name}Item"
-    for plural, ending in ((r"(?<!ook|Mov)ies$", "y"), (r"(?<=ss|ch|sh)es$|(?<=x)es$|(?<=tus)es$|s$", "")):
+    for plural, ending in (
+        (r"(?<!ook|Mov)ies$", "y"),
+        (r"(?<=ss|ch|sh)es$|(?<=x)es$|(?<=tus)es$|s$", ""),
+    ):
         if (one := re.sub(plural, ending, name)) != name:
             return one
     return f"{name}Item"
@@ -166,7 +171,8 @@ class Namer:
             self.names[scope] = wanted
             return wanted
         options = {
-            key: (name, alternative(key, name), _marked(key, name)) for key, name in wanted.items()
+            key: (name, alternative(key, name), _marked(key, name))
+            for key, name in wanted.items()
         }
         order = sorted(wanted, key=lambda key: key != wanted[key])
         claims = [(k, name) for k, name in given.items() if name in options.get(k, ())]
@@ -178,7 +184,9 @@ class Namer:
                 names[key] = name
                 used.add(name)
         if contested := {wanted[key] for key in names if names[key] != wanted[key]}:
-            self.choices[scope] = {k: n for k, n in names.items() if wanted[k] in contested}
+            self.choices[scope] = {
+                k: n for k, n in names.items() if wanted[k] in contested
+            }
         self.names[scope] = {key: names[key] for key in wanted}
         return self.names[scope]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mcpgen.runtime.settings import ServerSettings
+from mcpgen.runtime.settings import Remote, ServerSettings
 from mcpgen.schema import Schema
 
 
@@ -102,3 +102,12 @@ class Package:
     skeleton_to_source: str
     exported: dict[str, dict[tuple[str, str], str]]
     """By kind, then server and wire name: the `<server>_<item>` name."""
+
+    @property
+    def uses_websocket(self) -> bool:
+        endpoints = (server.settings.endpoint for server in self.servers)
+        return any(
+            isinstance(e, Remote)
+            and (e.transport == "websocket" or e.url.startswith("ws"))
+            for e in endpoints
+        )

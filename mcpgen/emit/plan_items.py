@@ -11,7 +11,9 @@ from mcpgen.runtime.uri_template import variables
 _KINDS: dict[str, type] = {
     **dict.fromkeys(("description", "mimeType", "name", "title"), str),
     **dict.fromkeys(("_meta", "annotations", "execution"), dict),
-    **dict.fromkeys(("destructiveHint", "idempotentHint", "openWorldHint", "readOnlyHint"), bool),
+    **dict.fromkeys(
+        ("destructiveHint", "idempotentHint", "openWorldHint", "readOnlyHint"), bool
+    ),
     "icons": list,
     "required": bool,
 }
@@ -29,7 +31,8 @@ def method_doc(item: dict[str, Any], arguments: list[Argument], action: str) -> 
     key = item.get("uri") or item.get("uriTemplate") or item.get("name", "")
     text = prose(item.get("description") or item.get("title"), 8)
     lines = [
-        "    " + prose(f"{argument.name}: {argument.doc}", 12, "    ").replace("\n", "\n    ")
+        "    "
+        + prose(f"{argument.name}: {argument.doc}", 12, "    ").replace("\n", "\n    ")
         for argument in arguments
         if argument.doc
     ]
@@ -49,13 +52,17 @@ def plan_prompt(prompt: dict[str, Any], method: str, namer: naming.Namer) -> Met
     return _method(prompt["name"], method, definition, arguments, "GetPromptResult")
 
 
-def plan_resource(key: str, item: dict[str, Any], method: str, namer: naming.Namer) -> Method:
+def plan_resource(
+    key: str, item: dict[str, Any], method: str, namer: naming.Namer
+) -> Method:
     given = [
         (v.name, "str | int | list[str]" if v.exploded else "str | int", v.required, "")
         for v in (variables(key) if item.get("uriTemplate") == key else ())
     ]
     arguments = _arguments(f"template {key}", given, namer)
-    return _method(key, method, {"name": key} | mended(item), arguments, "ReadResourceResult")
+    return _method(
+        key, method, {"name": key} | mended(item), arguments, "ReadResourceResult"
+    )
 
 
 def _arguments(
@@ -64,13 +71,19 @@ def _arguments(
     wanted = {wire: naming.snake(wire, naming.RESERVED_ARGUMENTS) for wire, *_ in given}
     names = namer.assign(scope, wanted, naming.by_spelling)
     return [
-        Argument(names[wire], wire, kind if required else f"{kind} | Unset", required, doc)
+        Argument(
+            names[wire], wire, kind if required else f"{kind} | Unset", required, doc
+        )
         for wire, kind, required, doc in given
     ]
 
 
 def _method(
-    key: str, method: str, definition: dict[str, Any], arguments: list[Argument], returns: str
+    key: str,
+    method: str,
+    definition: dict[str, Any],
+    arguments: list[Argument],
+    returns: str,
 ) -> Method:
     action = "Get the prompt" if returns == "GetPromptResult" else "Read"
     return Method(

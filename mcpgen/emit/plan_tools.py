@@ -7,7 +7,7 @@ from typing import Any
 
 from mcpgen.emit import hints, naming
 from mcpgen.emit.plan import Argument, Model, Tool
-from mcpgen.emit.plan_items import method_doc, mended
+from mcpgen.emit.plan_items import mended, method_doc
 from mcpgen.emit.shapes import Shape, Shapes
 from mcpgen.emit.text import prose, summary
 from mcpgen.errors import UsageError
@@ -41,15 +41,21 @@ def plan_tools(
     for name, tool in tools.items():
         subject = f"{server}.{one_line(name)}"
         try:
-            drafts.append(draft := _draft(tool, methods[name], result_schemas.get(name), namer))
+            drafts.append(
+                draft := _draft(tool, methods[name], result_schemas.get(name), namer)
+            )
         except TooDeepError as error:
-            raise UsageError(f"{subject}: {error}. Exclude the tool to go on.") from None
+            raise UsageError(
+                f"{subject}: {error}. Exclude the tool to go on."
+            ) from None
         warnings += (
             f"{subject}: {key} at {one_line(p.pointer)}: {one_line(p.message, 200)}"
             for key, schema in draft.schemas.items()
             for p in schema.problems
         )
-    shapes = [shape for draft in drafts for side in draft.sides for shape in side.classes]
+    shapes = [
+        shape for draft in drafts for side in draft.sides for shape in side.classes
+    ]
     keys: dict[int, str] = {}
     wanted: dict[str, str] = {}
     for shape in sorted(shapes, key=lambda shape: shape.number > 0):
@@ -57,14 +63,24 @@ def plan_tools(
         while key in wanted:
             key += "'"
         keys[id(shape)], wanted[key] = key, naming.class_name(shape.spot.name)
-    names = namer.assign("classes", wanted, lambda _, n: f"{n}Model", naming.RESERVED_CLASSES)
+    names = namer.assign(
+        "classes", wanted, lambda _, n: f"{n}Model", naming.RESERVED_CLASSES
+    )
     return [
-        _finish(draft, [{s.number: names[keys[id(s)]] for s in side.classes} for side in draft.sides])
+        _finish(
+            draft,
+            [
+                {s.number: names[keys[id(s)]] for s in side.classes}
+                for side in draft.sides
+            ],
+        )
         for draft in drafts
     ]
 
 
-def _draft(tool: dict[str, Any], method: str, result_schema: Any, namer: naming.Namer) -> _Draft:
+def _draft(
+    tool: dict[str, Any], method: str, result_schema: Any, namer: naming.Namer
+) -> _Draft:
     name, prefix = tool["name"], naming.pascal(method)
     given = read_input(tool.get("inputSchema"))
     schemas = {"inputSchema": given}
@@ -73,12 +89,16 @@ def _draft(tool: dict[str, Any], method: str, result_schema: Any, namer: naming.
     declared = tool.get("outputSchema")
     if result_schema is not None or declared is not None:
         result = read_output(declared if result_schema is None else result_schema)
-        schemas["outputSchema" if result_schema is None else "the result's schema"] = result
+        schemas["outputSchema" if result_schema is None else "the result's schema"] = (
+            result
+        )
         if isinstance(result.raw, dict):
             node = result.root
             if is_envelope(declared):
                 node = node.get("properties", {}).get("result", node)
-            outputs = Shapes(result, f"{name} output", f"{prefix}Output", namer, is_input=False)
+            outputs = Shapes(
+                result, f"{name} output", f"{prefix}Output", namer, is_input=False
+            )
             sides.append(outputs.read(node, f"{prefix}Output"))
     return _Draft(tool, method, schemas, sides)
 
@@ -90,7 +110,9 @@ def _finish(draft: _Draft, names: list[dict[int, str]]) -> Tool:
         Argument(
             member.name,
             member.wire,
-            _optional(hints.in_signature(member.hint, names[0]), required=member.required),
+            _optional(
+                hints.in_signature(member.hint, names[0]), required=member.required
+            ),
             member.required,
             member.doc,
         )
@@ -114,8 +136,15 @@ def _finish(draft: _Draft, names: list[dict[int, str]]) -> Tool:
             held_to = held_to or results[0].legal
             if isinstance(listed.get("outputSchema"), dict):
                 definition["outputSchema"] = read_output(listed["outputSchema"]).legal
-    models = [m for side, own in zip(draft.sides, names, strict=True) for m in _models(side, own)]
-    roles = {names[0][0]: "The arguments", **({names[1][0]: "The result"} if outputs else {})}
+    models = [
+        m
+        for side, own in zip(draft.sides, names, strict=True)
+        for m in _models(side, own)
+    ]
+    roles = {
+        names[0][0]: "The arguments",
+        **({names[1][0]: "The result"} if outputs else {}),
+    }
     return Tool(
         wire_name=listed["name"],
         method=draft.method,
@@ -154,26 +183,46 @@ def _models(side: Shapes, names: dict[int, str]) -> list[Model]:
         if not defined.issuperset(needs) or not incomplete.isdisjoint(needs):
             incomplete.add(shape.number)
         if shape.root is not None:
-            base, fields = "RootModel", [Argument("", "", hints.in_model(shape.root, names), True)]
+            base, fields = (
+                "RootModel",
+                [Argument("", "", hints.in_model(shape.root, names), True)],
+            )
         else:
             base, fields = "InputModel" if side.is_input else "OutputModel", []
         for member in shape.members:
             if side.is_input:
-                annotation = _optional(hints.in_model(member.hint, names), required=member.required)
+                annotation = _optional(
+                    hints.in_model(member.hint, names), required=member.required
+                )
             else:
-                hint = member.hint if member.required else hints.union([member.hint, hints.NULL])
+                hint = (
+                    member.hint
+                    if member.required
+                    else hints.union([member.hint, hints.NULL])
+                )
                 annotation = hints.in_model(hint, names)
             doc = prose(member.doc, 4)
-            fields.append(Argument(member.name, member.wire, annotation, member.required, doc))
+            fields.append(
+                Argument(member.name, member.wire, annotation, member.required, doc)
+            )
         rebuild = shape.number in incomplete
-        models.append(Model(names[shape.number], base, prose(shape.doc, 4), tuple(fields), rebuild))
+        models.append(
+            Model(
+                names[shape.number], base, prose(shape.doc, 4), tuple(fields), rebuild
+            )
+        )
     return models
 
 
 def _in_order(shapes: list[Shape]) -> list[tuple[Shape, list[int]]]:
     """Each class with those that it refers to, and after them wherever no cycle forbids it."""
     needs = [
-        [n for hint in (s.root, *(m.hint for m in s.members)) if hint for n in hints.classes_in(hint)]
+        [
+            n
+            for hint in (s.root, *(m.hint for m in s.members))
+            if hint
+            for n in hints.classes_in(hint)
+        ]
         for s in shapes
     ]
     order: list[int] = []

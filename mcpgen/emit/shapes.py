@@ -62,7 +62,13 @@ class Shapes:
     """The classes of one schema. The first is the one that stands for it."""
 
     def __init__(
-        self, schema: Schema, key: str, prefix: str, namer: naming.Namer, *, is_input: bool
+        self,
+        schema: Schema,
+        key: str,
+        prefix: str,
+        namer: naming.Namer,
+        *,
+        is_input: bool,
     ) -> None:
         self.is_input = is_input
         self.classes: list[Shape] = []
@@ -80,7 +86,9 @@ class Shapes:
         view = self._views.of(node)
         top = Spot(self._base.key, name)
         kinds = view.types or ["object"]
-        if self.is_input or (kinds == ["object"] and view.properties and not view.branches):
+        if self.is_input or (
+            kinds == ["object"] and view.properties and not view.branches
+        ):
             self._known[view.key, False] = self._class(view, top, variant=False)
             self.extra = self._extra(view) if self.is_input else None
         else:
@@ -91,7 +99,9 @@ class Shapes:
             self._fill(*self._unfilled.popleft())
         return self
 
-    def _hint(self, view: View, spot: Spot, *, variant: bool = False, tag: bool = False) -> Hint:
+    def _hint(
+        self, view: View, spot: Spot, *, variant: bool = False, tag: bool = False
+    ) -> Hint:
         flat = view.flat
         if view.never:
             return Hint()
@@ -113,9 +123,13 @@ class Shapes:
         if view.branches:
             return self._variants(view, spot)
         if view.types:
-            return hints.union(self._of_kind(kind, view, spot, variant) for kind in view.types)
+            return hints.union(
+                self._of_kind(kind, view, spot, variant) for kind in view.types
+            )
         # With no type named, the keywords tell which one is meant, though any other is valid.
-        kind = "object" if view.properties else "array" if "items" in view.flat else None
+        kind = (
+            "object" if view.properties else "array" if "items" in view.flat else None
+        )
         if kind is None:
             return ANY
         meant = self._of_kind(kind, view, spot, variant)
@@ -140,9 +154,15 @@ class Shapes:
         members = []
         for value in values:
             kind = json_type(value)
-            if kinds and kind not in kinds and not (kind == "integer" and "number" in kinds):
+            if (
+                kinds
+                and kind not in kinds
+                and not (kind == "integer" and "number" in kinds)
+            ):
                 continue
-            if kind in ("string", "integer", "boolean") and not isinstance(value, float):
+            if kind in ("string", "integer", "boolean") and not isinstance(
+                value, float
+            ):
                 members.append(hints.of_literals([value]))
                 if closed:
                     continue
@@ -150,24 +170,34 @@ class Shapes:
         if not closed:
             members += (_PLAIN[kind] for kind in kinds)
         found = hints.union(members)
-        return Hint(found.types, (), found.nullable) if found.types == ("bool",) else found
+        return (
+            Hint(found.types, (), found.nullable) if found.types == ("bool",) else found
+        )
 
     def _array(self, view: View, spot: Spot) -> Hint:
         flat = view.flat
         item = spot.inside("*", naming.singular(spot.name))
         rest = self._hint(self._views.of(flat.get("items", True)), item)
         slots = [
-            self._hint(self._views.of(node), spot.inside(str(n), f"{spot.name}Item{n + 1}"))
+            self._hint(
+                self._views.of(node), spot.inside(str(n), f"{spot.name}Item{n + 1}")
+            )
             for n, node in enumerate(flat.get("prefixItems", ()))
         ]
-        closed = slots and (not rest or flat.get("maxItems", len(slots) + 1) <= len(slots))
+        closed = slots and (
+            not rest or flat.get("maxItems", len(slots) + 1) <= len(slots)
+        )
         items = hints.union(slots if closed else [*slots, rest])
         mixed = len(items.types) + bool(items.literals) + items.nullable > 1
         loose = self.is_input and (mixed or items.types == (NUMBER,))
         if not (closed and flat.get("minItems", 0) >= len(slots)):
             return hints.generic(f"{SEQUENCE if loose else 'list'}[{{}}]", items)
         fixed = hints.generic(f"tuple[{', '.join(['{}'] * len(slots))}]", *slots)
-        return hints.union([fixed, hints.generic("list[{}]", items)]) if self.is_input else fixed
+        return (
+            hints.union([fixed, hints.generic("list[{}]", items)])
+            if self.is_input
+            else fixed
+        )
 
     def _values(self, view: View, spot: Spot) -> Hint:
         nodes = [*view.flat.get("patternProperties", {}).values()]
@@ -182,9 +212,14 @@ class Shapes:
             additional not in (None, False)
             and (not view.properties or additional not in (True, {}))
         )
-        damaged = not isinstance(schema.raw, dict) or not schema.exact or schema.problems
+        damaged = (
+            not isinstance(schema.raw, dict) or not schema.exact or schema.problems
+        )
         if invited or (damaged and additional is not False):
-            return self._values(view, self._base.inside("", f"{self._base.name}Extra")) or ANY
+            return (
+                self._values(view, self._base.inside("", f"{self._base.name}Extra"))
+                or ANY
+            )
         return None
 
     def _variants(self, view: View, spot: Spot) -> Hint:
@@ -215,8 +250,14 @@ class Shapes:
             elif isinstance(step, int):
                 return spot
         prefix = self._base.name
-        name = prefix + name.removeprefix(prefix).removeprefix(prefix.removesuffix("Output"))
-        inline = [str(s) for s in steps[1::2]] if set(steps[::2]) == {"properties"} else steps
+        name = prefix + name.removeprefix(prefix).removeprefix(
+            prefix.removesuffix("Output")
+        )
+        inline = (
+            [str(s) for s in steps[1::2]]
+            if set(steps[::2]) == {"properties"}
+            else steps
+        )
         key = "/".join([self._base.key, *map(str, inline)])
         return spot._replace(key=key, name=name if name != prefix else f"{prefix}Value")
 
@@ -228,10 +269,14 @@ class Shapes:
 
     def _fill(self, shape: Shape, view: View, variant: bool) -> None:
         properties, required = view.properties, view.required
-        wanted = {wire: naming.snake(wire, naming.RESERVED_FIELDS) for wire in properties}
+        wanted = {
+            wire: naming.snake(wire, naming.RESERVED_FIELDS) for wire in properties
+        }
         names = self._namer.assign(shape.spot.key, wanted, naming.by_spelling)
         stem = self._base.name if shape.number == 0 else shape.spot.name
-        self._budget += len(properties) if self._views.first_sight(view) else -len(properties)
+        self._budget += (
+            len(properties) if self._views.first_sight(view) else -len(properties)
+        )
         for wire in sorted(properties, key=lambda wire: (wire not in required, wire)):
             options = properties[wire]
             name = stem + naming.pascal(names[wire])
@@ -242,13 +287,19 @@ class Shapes:
             )
             if hint or wire in required:
                 doc = describe(options[0].flat)
-                shape.members.append(Member(names[wire], wire, hint or ANY, wire in required, doc))
+                shape.members.append(
+                    Member(names[wire], wire, hint or ANY, wire in required, doc)
+                )
 
 
 def _labels(variants: list[View]) -> dict[int, str]:
     """What tells each variant from the others: its tag, its title, or its own properties."""
     tags = [
-        {wire: c for wire, (first, *_) in v.properties.items() if (c := first.constant) is not None}
+        {
+            wire: c
+            for wire, (first, *_) in v.properties.items()
+            if (c := first.constant) is not None
+        }
         for v in variants
     ]
     counts: dict[str, set[str]] = {}
@@ -259,8 +310,13 @@ def _labels(variants: list[View]) -> dict[int, str]:
     labels: dict[int, str] = {}
     used: set[str] = set()
     for variant, found in zip(variants, tags, strict=True):
-        own = sorted(variant.properties.keys() - shared, key=lambda w: (w not in variant.required, w))
-        best = max(found, key=lambda wire: (len(counts[wire]), wire == "type"), default=None)
+        own = sorted(
+            variant.properties.keys() - shared,
+            key=lambda w: (w not in variant.required, w),
+        )
+        best = max(
+            found, key=lambda wire: (len(counts[wire]), wire == "type"), default=None
+        )
         tag = best and (found[best] if found[best] not in ("True", "False") else "")
         tag = tag or (best and f"{best} {found[best]}")
         candidates = [
@@ -269,6 +325,8 @@ def _labels(variants: list[View]) -> dict[int, str]:
             *(f"{tag or ''} with {' '.join(own[:n])}" for n in (1, 2) if own),
             f"variant {digest(variant.flat)[:6]}",
         ]
-        labels[id(variant)] = next((c for c in candidates if c and c not in used), "variant")
+        labels[id(variant)] = next(
+            (c for c in candidates if c and c not in used), "variant"
+        )
         used.add(labels[id(variant)])
     return labels

@@ -26,7 +26,11 @@ def literal(value: Any) -> str:
         text = visible(value.replace("\\", "\\\\").replace('"', '\\"'))
         return '"' + text.replace("\n", "\\n").replace("\t", "\\t") + '"'
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
+        return (
+            "{"
+            + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items())
+            + "}"
+        )
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(literal, value)) + "]"
     return repr(value)
@@ -40,7 +44,9 @@ def prose(text: Any, indent: int = 0, hanging: str = "") -> str:
     if len(text) <= width - 6 and text.isascii() and text.isprintable():
         return text.strip()
     first, *rest = visible(_BREAKS.sub("\n", text)).expandtabs(4).strip().split("\n")
-    margin = min((len(line) - len(line.lstrip()) for line in rest if line.strip()), default=0)
+    margin = min(
+        (len(line) - len(line.lstrip()) for line in rest if line.strip()), default=0
+    )
     lines = _wrap(first.rstrip(), width - 3, hanging)
     for line in rest:
         kept = line[margin:].rstrip()
@@ -87,7 +93,9 @@ def describe(node: dict[str, Any]) -> str:
     """What a schema says about a value that its Python type does not."""
     text = str(node.get("description", "")).strip()
     limits = [
-        form.format(json.dumps(node[keyword]) if keyword != "pattern" else node[keyword])
+        form.format(
+            json.dumps(node[keyword]) if keyword != "pattern" else node[keyword]
+        )
         for keyword, form in _BOUNDS
         # Some generators bound every integer by what JavaScript can hold.
         if keyword in node and (keyword == "pattern" or abs(node[keyword]) < 2**31 - 1)
@@ -98,7 +106,9 @@ def describe(node: dict[str, Any]) -> str:
         joined = ", ".join(limits)
         notes.append(f"{joined[0].upper()}{joined[1:]}.")
     if node.get("default") is not None and "default" not in text.lower():
-        notes.append(f"Default: {one_line(json.dumps(node['default'], ensure_ascii=False), 100)}.")
+        notes.append(
+            f"Default: {one_line(json.dumps(node['default'], ensure_ascii=False), 100)}."
+        )
     if notes and text and text[-1].isalnum():
         text += "."
     return " ".join(filter(None, [text, *notes]))

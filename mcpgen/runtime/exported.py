@@ -21,12 +21,19 @@ def plain_name(server: str, name: str) -> str:
 
 
 def exported_names(
-    items: Mapping[Place, str], fixed: Mapping[Place, str]
+    items: Mapping[Place, str], given: Mapping[Place, str]
 ) -> dict[Place, str]:
-    """A name of its own for each item. Those in `fixed` stay; an exact name beats a mended one."""
-    names = {place: name for place, name in fixed.items() if place in items}
-    taken = set(names.values())
+    """A name of its own for each item. One that was `given` stays, as long as it fits the item."""
     plain = {place: plain_name(place[0], name) for place, name in items.items()}
+    names: dict[Place, str] = {}
+    taken: set[str] = set()
+    for place, name in given.items():
+        fits = place in plain and (
+            name == plain[place] or name == _marked(plain[place], place)
+        )
+        if fits and name not in taken:
+            names[place] = name
+            taken.add(name)
     for place in sorted(
         items.keys() - names, key=lambda p: (plain[p] != "_".join(p), p)
     ):

@@ -20,8 +20,12 @@ def _relax(node: Any, has_references: bool) -> Any:
     if not isinstance(node, dict):
         return node
     out = map_children(node, lambda child: _relax(child, has_references))
-    if any(out.get(k) != node.get(k) or (has_references and k in node) for k in _NEGATING):
-        out = {keyword: value for keyword, value in out.items() if keyword not in _NEGATING}
+    if any(
+        out.get(k) != node.get(k) or (has_references and k in node) for k in _NEGATING
+    ):
+        out = {
+            keyword: value for keyword, value in out.items() if keyword not in _NEGATING
+        }
     for keyword in ("additionalProperties", "unevaluatedProperties"):
         if out.get(keyword) is False:
             del out[keyword]

@@ -27,18 +27,26 @@ class Views:
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
-        self.origins = {id(schema.defs[key]): steps for key, steps in schema.origins.items()}
+        self.origins = {
+            id(schema.defs[key]): steps for key, steps in schema.origins.items()
+        }
         self._seen: set[int] = set()
 
     def of(self, *nodes: Node, decided: frozenset[Choice] = frozenset()) -> View:
         """The view of a value that must satisfy all of `nodes`."""
         first = nodes[0]
-        if len(nodes) == 1 and isinstance(first, dict) and first.keys().isdisjoint(("$ref", "allOf")):
+        if (
+            len(nodes) == 1
+            and isinstance(first, dict)
+            and first.keys().isdisjoint(("$ref", "allOf"))
+        ):
             return View(self, [first], decided)
         parts = {id(part): part for node in nodes for part in self.schema.parts(node)}
         if any(part is False for part in parts.values()):
             return View(self, [NEVER], decided)
-        return View(self, [part for part in parts.values() if isinstance(part, dict)], decided)
+        return View(
+            self, [part for part in parts.values() if isinstance(part, dict)], decided
+        )
 
     def first_sight(self, view: View) -> bool:
         """Whether the view has a part that no earlier one had, and so is paid for by its text."""
@@ -50,7 +58,9 @@ class Views:
 class View:
     """Unlike a merged schema, it has an identity, so recursion through `allOf` comes to an end."""
 
-    def __init__(self, views: Views, parts: list[Part], decided: frozenset[Choice]) -> None:
+    def __init__(
+        self, views: Views, parts: list[Part], decided: frozenset[Choice]
+    ) -> None:
         self._views = views
         self._parts = parts
         self._decided = decided
@@ -62,7 +72,9 @@ class View:
     @cached_property
     def key(self) -> tuple[frozenset[int], frozenset[Choice]]:
         """Equal for views that differ only in what they say about the value."""
-        ids = frozenset(id(part) for part in self._parts if not part.keys() <= _TRANSPARENT)
+        ids = frozenset(
+            id(part) for part in self._parts if not part.keys() <= _TRANSPARENT
+        )
         return ids, frozenset(choice for choice in self._decided if choice[0] in ids)
 
     @property
@@ -74,7 +86,9 @@ class View:
     @property
     def constant(self) -> str | None:
         """Its only value, as text."""
-        values = [self.flat["const"]] if "const" in self.flat else self.flat.get("enum", ())
+        values = (
+            [self.flat["const"]] if "const" in self.flat else self.flat.get("enum", ())
+        )
         return str(values[0]) if len(values) == 1 else None
 
     @cached_property
@@ -101,9 +115,14 @@ class View:
         """Each property that is named anywhere for this value, with the forms that it may take."""
         found = self._declared()
         conditional = [
-            part[keyword] for part in self._parts for keyword in ("then", "else") if keyword in part
+            part[keyword]
+            for part in self._parts
+            for keyword in ("then", "else")
+            if keyword in part
         ]
-        conditional += [n for p in self._parts for n in p.get("dependentSchemas", {}).values()]
+        conditional += [
+            n for p in self._parts for n in p.get("dependentSchemas", {}).values()
+        ]
         others = [*self._leaves(), *(self._views.of(node) for node in conditional)]
         optional: dict[str, dict[Any, View]] = {}
         for other in others:
@@ -154,7 +173,9 @@ class View:
         parts = self._views.schema.parts(node)
         return any(isinstance(part, dict) and part.keys() & _SHAPING for part in parts)
 
-    def _with(self, branch: Node, common: list[Part], decided: frozenset[Choice]) -> View:
+    def _with(
+        self, branch: Node, common: list[Part], decided: frozenset[Choice]
+    ) -> View:
         own = self._views.of(branch)._parts
         parts = {id(part): part for part in (*own, *common)}
         return View(self._views, list(parts.values()), decided)

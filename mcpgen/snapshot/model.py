@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mcpgen.errors import UsageError
 from mcpgen.runtime.canonical import canonical_item, canonical_tool
 from mcpgen.runtime.limits import MAX_ITEMS
+from mcpgen.runtime.selection import Selection
 from mcpgen.runtime.settings import Era
 from mcpgen.runtime.text import one_line
 
@@ -55,6 +56,28 @@ def from_listings(listings: Mapping[str, Any], warn: Warn = lambda _: None) -> S
         )
     except RecursionError:
         raise UsageError("a schema is nested more than 100 levels deep") from None
+
+
+def filtered(snapshot: Snapshot, filters: Mapping[str, Selection]) -> Snapshot:
+    """What passes the filters. A learned schema goes with its tool, or when that declares one."""
+
+    def passing(kind: str, items: dict[str, Item]) -> dict[str, Item]:
+        selection = filters.get(kind, Selection())
+        return {key: item for key, item in items.items() if selection.allows(item)}
+
+    tools = passing("tools", snapshot.tools)
+    return replace(
+        snapshot,
+        tools=tools,
+        prompts=passing("prompts", snapshot.prompts),
+        resources=passing("resources", snapshot.resources),
+        templates=passing("resources", snapshot.templates),
+        learned={
+            name: schema
+            for name, schema in snapshot.learned.items()
+            if name in tools and "outputSchema" not in tools[name]
+        },
+    )
 
 
 def _items(

@@ -1,0 +1,193 @@
+"""A plan to the unformatted text of each file."""
+
+import dataclasses
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from mcpgen.emit import data, text
+from mcpgen.emit.plan import Model, Package, Server
+from mcpgen.emit.sources import RUNTIME, TEMPLATES, files_in
+from mcpgen.errors import UsageError
+from mcpgen.snapshot.store import readable_json
+
+SKELETON = "serve.py"
+_EACH_SERVER = "each_server/"
+_EACH_TOOL = "each_tool.py.jinja"
+_SWITCHED = {
+    "gemini": ("gemini/", "_runtime/gemini/"),
+    "server": (
+        "server.py",
+        "testing.py",
+        "each_server/overrides.py",
+        "_runtime/server/",
+    ),
+    "sync": ("sync.py", "each_server/sync.py", "_runtime/sync.py"),
+    "pyproject": ("pyproject.toml",),
+}
+_COMMENTED = (".py", ".pyi", ".toml", ".txt")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A file to be. Equal keys give equal files, so one that is on disk need not be made again."""
+
+    key: str
+    make: Callable[[], str]
+    needs_format: bool = False
+
+
+class Renderer:
+    def __init__(self, package: Package, own_templates: Path | None) -> None:
+        if own_templates is not None and not own_templates.is_dir():
+            raise UsageError(f"templates: the folder {own_templates} does not exist")
+        folders = [own_templates, TEMPLATES] if own_templates else [TEMPLATES]
+        self._package = package
+        self._own = own_templates
+        self._jinja = jinja2.Environment(
+            loader=jinja2.ChoiceLoader(
+                [
+                    jinja2.FileSystemLoader(folders, encoding="utf-8-sig"),
+                    jinja2.PrefixLoader({"mcpgen": jinja2.FileSystemLoader(TEMPLATES)}),
+                ]
+            ),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+            auto_reload=False,
+        )
+        self._jinja.globals["package"] = package
+        self._jinja.filters |= {
+            "construct": _construct,
+            "docstring": text.docstring,
+            "literal": text.literal,
+            "markdown": text.markdown,
+            "prose": text.prose,
+        }
+        self._names = sorted(
+            {n for f in folders for n in files_in(f) if n.endswith(".jinja")}
+        )
+        self._header = self._render("_header.jinja")
+        self._off = tuple(
+            path
+            for switch, paths in _SWITCHED.items()
+            if not getattr(package.emit, switch)
+            for path in paths
+        )
+
+    def drafts(self) -> dict[str, Draft]:
+        """By path within the package."""
+        return dict(sorted([*self._templates(), *self._runtime(), *self._per_tool()]))
+
+    def skeleton(self) -> str:
+        return (
+            self._render(f"{SKELETON}.jinja")
+            if f"{SKELETON}.jinja" in self._names
+            else ""
+        )
+
+    def _templates(self) -> Iterator[tuple[str, Draft]]:
+        for name in self._names:
+            path = name.removesuffix(".jinja")
+            partial_only = "." not in Path(path).name
+            if (
+                partial_only
+                or path == SKELETON
+                or name == _EACH_TOOL
+                or path.startswith(self._off)
+            ):
+                continue
+            if not path.startswith(_EACH_SERVER):
+                yield self._file(path, self._render(name), formatted=False)
+                continue
+            for server in self._package.servers:
+                inside = f"{server.name}/{path.removeprefix(_EACH_SERVER)}"
+                yield self._file(
+                    inside, self._render(name, server=server), formatted=False
+                )
+
+    def _runtime(self) -> Iterator[tuple[str, Draft]]:
+        for name, source in files_in(RUNTIME).items():
+            if name.endswith(".py") and not f"_runtime/{name}".startswith(self._off):
+                yield self._file(f"_runtime/{name}", source.read_text(encoding="utf-8"))
+
+    def _per_tool(self) -> Iterator[tuple[str, Draft]]:
+        package = self._package
+        # The key of a tool's module is its plan, so it must cover the user's templates too.
+        own = (
+            [p.read_bytes() for p in files_in(self._own).values()] if self._own else []
+        )
+        salt = _key(repr(own).replace("\\r\\n", "\\n"))
+        for server in package.servers:
+            for tool in server.tools:
+                key = _key(
+                    repr((salt, tool.method, tool.models, self._own and tool.digest))
+                )
+                make = partial(self._tool_module, server, tool.method, tool.models)
+                yield (
+                    f"{server.name}/models/{tool.module}.py",
+                    Draft(key, make, needs_format=True),
+                )
+            catalog = data.catalog_text(data.catalog(package, server))
+            yield self._file(f"{server.name}/catalog.json", catalog)
+            if package.emit.gemini:
+                declared = [d for _, d in data.declarations(package, server)]
+                for dialect in ("json_schema", "openapi"):
+                    listed = readable_json([getattr(d, dialect) for d in declared])
+                    yield self._file(f"gemini/{dialect}/{server.name}.json", listed)
+
+    def _tool_module(self, server: Server, method: str, models: list[Model]) -> str:
+        from mcpgen.emit.models import render_class
+
+        return self._header + self._render(
+            _EACH_TOOL,
+            server=server,
+            method=method,
+            classes=[render_class(model) for model in models],
+            rebuilt=[model.name for model in models if model.rebuild],
+        )
+
+    def _file(
+        self, path: str, body: str, *, formatted: bool = True
+    ) -> tuple[str, Draft]:
+        whole = self._header + body if path.endswith(_COMMENTED) else body
+        needs_format = not formatted and path.endswith((".py", ".pyi"))
+        return path, Draft(_key(whole), lambda: whole, needs_format)
+
+    def _render(self, name: str, **context: Any) -> str:
+        try:
+            return self._jinja.get_template(name).render(context)
+        except (jinja2.TemplateError, UnicodeDecodeError, TypeError) as error:
+            if self._own is None:
+                raise
+            line = (
+                f":{error.lineno}"
+                if isinstance(error, jinja2.TemplateSyntaxError)
+                else ""
+            )
+            source = getattr(error, "name", None) or name
+            raise UsageError(f"template {source}{line}: {error}") from None
+
+
+def _key(content: str) -> str:
+    return hashlib.sha256(content.encode(errors="backslashreplace")).hexdigest()[:12]
+
+
+def _construct(value: Any) -> str:
+    """The call that makes a dataclass of the runtime's settings, without its defaults."""
+    if not dataclasses.is_dataclass(value):
+        return text.literal(value)
+    arguments = []
+    for field in dataclasses.fields(value):
+        member = getattr(value, field.name)
+        if isinstance(member, Path):
+            arguments.append(f"{field.name}=ROOT")
+        elif member != field.default and member not in ([], {}):
+            arguments.append(f"{field.name}={_construct(member)}")
+    return f"{type(value).__name__}({', '.join(arguments)})"

@@ -1,0 +1,112 @@
+"""Taking snapshots of running servers. No tool is called."""
+
+import asyncio
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from mcpgen.errors import UsageError
+from mcpgen.runtime.connection import Connection, ListKind
+from mcpgen.runtime.errors import ClientError
+from mcpgen.runtime.selection import Selection
+from mcpgen.runtime.settings import ServerSettings
+from mcpgen.snapshot.model import Snapshot, from_listings
+
+Progress = Callable[[str, str | None], None]
+"""Gets a server as it starts, and again with its outcome."""
+
+_AT_ONCE = 16
+_SECTIONS: dict[ListKind, str] = {
+    "tools": "tools",
+    "prompts": "prompts",
+    "resources": "resources",
+    "resourceTemplates": "resources",
+}
+
+
+@dataclass
+class Discovered:
+    snapshots: dict[str, Snapshot] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    """By server, what went wrong. The message starts with the server's name."""
+    warnings: list[str] = field(default_factory=list)
+
+
+def discover(
+    servers: Sequence[tuple[ServerSettings, Mapping[str, Selection]]],
+    progress: Progress,
+) -> Discovered:
+    """Each server comes with its filters on "tools", "prompts" and "resources"."""
+    found = Discovered()
+
+    async def one(
+        settings: ServerSettings,
+        filters: Mapping[str, Selection],
+        slots: asyncio.Semaphore,
+    ) -> None:
+        name = settings.name
+        async with slots:
+            progress(name, None)
+            try:
+                found.snapshots[name] = snapshot = await _take(
+                    settings, filters, found.warnings
+                )
+            except ClientError as error:
+                found.failures[name] = f"{name}: {error.message}"
+                progress(name, "failed")
+            else:
+                progress(name, _counts(snapshot))
+
+    async def every() -> None:
+        slots = asyncio.Semaphore(_AT_ONCE)
+        await asyncio.gather(
+            *(one(settings, filters, slots) for settings, filters in servers)
+        )
+
+    asyncio.run(every())
+    return Discovered(
+        found.snapshots, dict(sorted(found.failures.items())), sorted(found.warnings)
+    )
+
+
+async def _take(
+    settings: ServerSettings, filters: Mapping[str, Selection], warnings: list[str]
+) -> Snapshot:
+    connection = Connection(settings)
+    closing = None
+    try:
+        await connection.connect()
+        listings: dict[str, Any] = {"instructions": connection.instructions}
+        for kind, section in _SECTIONS.items():
+            wanted = filters[section]
+            if wanted.include is None or wanted.include:
+                listed = await connection.list_items(kind)
+                listings[kind] = [
+                    i for i in listed if not isinstance(i, dict) or wanted.allows(i)
+                ]
+        closing = asyncio.create_task(connection.close())
+        await asyncio.sleep(0.001)  # The server winds down while its snapshot is made.
+        snapshot = from_listings(
+            listings, lambda text: warnings.append(f"{settings.name}: {text}")
+        )
+    except UsageError as error:
+        raise UsageError(f"{settings.name}: {error}") from None
+    finally:
+        await (closing or connection.close())
+    return dataclasses.replace(snapshot, era=connection.era)
+
+
+def _counts(snapshot: Snapshot) -> str:
+    counts = {
+        "tool": len(snapshot.tools),
+        "prompt": len(snapshot.prompts),
+        "resource": len(snapshot.resources),
+        "template": len(snapshot.templates),
+    }
+    parts = [
+        f"{n:,} {noun}{'s' * (n != 1)}"
+        for noun, n in counts.items()
+        if n or noun == "tool"
+    ]
+    return ", ".join(parts)
