@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from mcpgen.config.document import Bare, is_absent
@@ -23,7 +24,7 @@ class Exact:
 
 
 def read_arguments(
-    given: dict[str, Any], schema: Schema, spelling: dict[str, str] | None = None
+    given: dict[str, Any], schema: Schema, spelling: Mapping[str, str] | None = None
 ) -> dict[str, Any]:
     """Wire names and JSON values. `spelling` has the wire name of each Python name.
 

@@ -12,7 +12,7 @@ from mcpgen.config.model import ConfigFile, ServerConfig
 from mcpgen.config.problems import Problem
 from mcpgen.config.texts import Setting, settings_of
 from mcpgen.emit.naming import server_identifier
-from mcpgen.runtime.connection.variables import VARIABLE
+from mcpgen.runtime.settings import VARIABLE
 
 SHELL_VARIABLE = re.compile(r"(?<![^\s=:/@])\$([A-Z_][A-Z0-9_]+)\b|^%([A-Za-z_]{3,})%")
 INPUT_VARIABLE = re.compile(r"\$\{input:([^}]+)\}")

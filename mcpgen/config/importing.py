@@ -20,8 +20,8 @@ from mcpgen.config.starter import render
 from mcpgen.config.texts import settings_of
 from mcpgen.emit.naming import server_identifier
 from mcpgen.errors import UsageError
-from mcpgen.runtime.connection.variables import VARIABLE
 from mcpgen.runtime.credentials import credentials_in
+from mcpgen.runtime.settings import VARIABLE
 from mcpgen.runtime.text import one_line
 
 

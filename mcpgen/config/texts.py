@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mcpgen.config.problems import Place
-from mcpgen.runtime.connection.variables import flags
+from mcpgen.runtime.settings import flags
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,59 @@
+"""`mcpgen list`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from mcpgen.cli import output
+from mcpgen.cli.lookup import (
+    complete,
+    json_option,
+    live_option,
+    snapshot_of,
+    snapshots_of,
+)
+from mcpgen.cli.options import config_option, verbosity
+
+
+@click.command("list")
+@click.argument("server", required=False, shell_complete=complete)
+@click.argument("name", metavar="[TOOL]", required=False, shell_complete=complete)
+@json_option
+@live_option
+@config_option
+@verbosity
+def command(
+    server: str | None, name: str | None, as_json: bool, live: bool, config_path: Path
+) -> None:
+    """Show the Python signatures of tools, prompts and resources.
+
+    With TOOL, show its whole description and its arguments. This reads the
+    snapshots, and connects only to a server that has none yet.
+
+    \b
+    mcpgen list
+    mcpgen list time convert_time
+    """
+    from mcpgen.cli.listing import Listing
+    from mcpgen.config import load_config
+    from mcpgen.snapshot.store import readable_json
+
+    config = load_config(config_path)
+    if server is None:
+        snapshots = snapshots_of(config, config.servers, live=live)
+        for absent in sorted(config.servers.keys() - snapshots.keys()):
+            output.say(f"{absent} is disabled, and has no snapshot.")
+    else:
+        server = config.server_name(server)
+        snapshots = {server: snapshot_of(config, server, live=live)}
+    listings = [Listing(config, *pair) for pair in snapshots.items()]
+    if name is not None:
+        entry = listings[0].find(name)
+        text = readable_json(entry.as_json()) if as_json else entry.in_full()
+    elif as_json:
+        text = readable_json({"servers": [listing.as_json() for listing in listings]})
+    else:
+        text = "\n".join(listing.overview() for listing in listings)
+    click.echo(text, nl=False)

@@ -1,0 +1,42 @@
+"""What the commands that look at tools, or call them, have in common."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from mcpgen.config.problems import loosely
+from mcpgen.errors import (
+    EXIT_FINDINGS,
+    EXIT_UNREACHABLE,
+    EXIT_USAGE,
+    McpgenError,
+)
+from mcpgen.runtime import errors
+from mcpgen.runtime.catalog import ItemInfo
+
+Item = TypeVar("Item", bound=ItemInfo)
+_UNREACHABLE = (
+    errors.ConnectError,
+    errors.ConnectionLostError,
+    errors.CallTimeoutError,
+)
+
+
+class CallFailedError(McpgenError):
+    """A client's error, with the exit status that goes with it."""
+
+    def __init__(self, error: errors.ClientError) -> None:
+        super().__init__(str(error))
+        if isinstance(error, errors.ArgumentError):
+            self.exit_status = EXIT_USAGE
+        else:
+            unreachable = isinstance(error, _UNREACHABLE)
+            self.exit_status = EXIT_UNREACHABLE if unreachable else EXIT_FINDINGS
+
+
+def find_tool(items: Mapping[str, Item], typed: str) -> Item | None:
+    """By its wire name, else its Python name, else the only name that is spelled alike."""
+    if typed in items:
+        return items[typed]
+    named = [item for item in items.values() if item.method_name == typed]
+    alike = [item for key, item in items.items() if loosely(key) == loosely(typed)]
+    return named[0] if named else alike[0] if len(alike) == 1 else None
