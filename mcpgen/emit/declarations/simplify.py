@@ -242,7 +242,7 @@ class _Simplifier:
                         if tighter is max
                         else math.ceil(limit) - 1
                     )
-                out[bound] = tighter(limit, out.get(bound, limit))
+                out[bound] = tighter(limit, out[bound]) if bound in out else limit
         return out
 
     def _fits(self, out: Simple, keyword: str, value: Any) -> bool:

@@ -1,0 +1,1 @@
+"""MCP tools, prompts and resources for Gemini. google-genai is imported only where it is used."""

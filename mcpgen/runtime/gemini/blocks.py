@@ -1,0 +1,127 @@
+"""MCP content as text and media, in a form that belongs to no model library."""
+
+from __future__ import annotations
+
+import json
+from base64 import b64decode, b64encode
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mcp.types import (
+        BlobResourceContents,
+        ContentBlock,
+        GetPromptResult,
+        ReadResourceResult,
+        TextResourceContents,
+    )
+
+IMAGES = frozenset({"image/png", "image/jpeg", "image/webp"})
+IN_RESPONSES = IMAGES | {"application/pdf"}
+"""The media that a function response may hold. Any other type fails the whole request."""
+IN_TURNS = (
+    IN_RESPONSES
+    | {"image/heic", "image/heif"}
+    | {f"audio/{kind}" for kind in ("aac", "aiff", "flac", "mp3", "mpeg", "ogg", "wav")}
+    | {f"video/{kind}" for kind in ("mp4", "mpeg", "quicktime", "webm")}
+)
+_SPELLINGS = {
+    "image/jpg": "image/jpeg",
+    "audio/x-wav": "audio/wav",
+    "audio/wave": "audio/wav",
+}
+
+
+@dataclass(frozen=True)
+class Media:
+    """Bytes from a server, such as an image."""
+
+    data: bytes = field(repr=False)
+    mime_type: str
+
+    @property
+    def base64(self) -> str:
+        return b64encode(self.data).decode()
+
+    @property
+    def omitted(self) -> str:
+        """What a model is told in place of media that it cannot be given."""
+        return f"[{len(self.data)} bytes of {self.mime_type}, which cannot be shown to you]"
+
+
+Piece = str | Media
+
+
+def piece(block: ContentBlock) -> Piece:
+    if block.type == "text":
+        return block.text
+    if block.type == "resource":
+        content = _contents(block.resource)
+        return (
+            f"[{block.resource.uri}]\n{content}"
+            if isinstance(content, str)
+            else content
+        )
+    if block.type == "resource_link":
+        link = block.model_dump(
+            mode="json",
+            by_alias=True,
+            exclude_none=True,
+            exclude={"meta", "icons", "annotations"},
+        )
+        return json.dumps(link, ensure_ascii=False)
+    return _decoded(block.data, block.mime_type)
+
+
+def resource_pieces(result: ReadResourceResult) -> list[Piece]:
+    """With several contents, each text is headed by its URI."""
+    pieces = [(contents.uri, _contents(contents)) for contents in result.contents]
+    return [
+        f"[{uri}]\n{content}"
+        if isinstance(content, str) and len(pieces) > 1
+        else content
+        for uri, content in pieces
+    ]
+
+
+def prompt_turns(result: GetPromptResult) -> list[tuple[str, list[Piece]]]:
+    """Alternating "user" and "model" turns, none of them empty."""
+    spoken = [
+        ("model" if message.role == "assistant" else "user", content)
+        for message in result.messages
+        if (content := piece(message.content))
+    ]
+    return [
+        (role, [content for _, content in group])
+        for role, group in groupby(spoken, key=lambda pair: pair[0])
+    ]
+
+
+def sendable(pieces: Iterable[Piece], types: Container[str]) -> list[Piece]:
+    """Without empty texts, which Gemini refuses, and with a note for media of other types."""
+    return [
+        p if isinstance(p, str) or p.mime_type in types else p.omitted
+        for p in pieces
+        if p != ""
+    ]
+
+
+def _contents(contents: TextResourceContents | BlobResourceContents) -> Piece:
+    text: Any = getattr(contents, "text", None)
+    if isinstance(text, str):
+        return text
+    return _decoded(getattr(contents, "blob", ""), contents.mime_type)
+
+
+def _decoded(encoded: str, mime_type: str | None) -> Piece:
+    kind = (mime_type or "application/octet-stream").partition(";")[0].strip().lower()
+    kind = _SPELLINGS.get(kind, kind)
+    try:
+        data = b64decode("".join(encoded.split()), altchars=b"-_", validate=True)
+    except ValueError:
+        return f"[{kind} that the server did not encode properly]"
+    if kind.startswith("text/") or kind.endswith(("json", "xml", "yaml")):
+        return data.decode(errors="replace")
+    return Media(data, kind) if data else f"[empty {kind}]"

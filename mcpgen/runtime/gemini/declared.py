@@ -1,0 +1,97 @@
+"""Choosing among a package's tools, and reading their generated declarations."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from importlib import resources
+from typing import Any, Literal
+
+from ..catalog import ToolInfo, load_catalog
+from ..selection import matches, selected
+from ..text import one_line
+
+Dialect = Literal["json_schema", "openapi"]
+Patterns = Sequence[str] | str
+MAX_DECLARATIONS = 512
+
+
+def choose(
+    package: str,
+    servers: Sequence[str],
+    include: Patterns | None,
+    exclude: Patterns,
+    read_only: bool,
+) -> dict[str, list[ToolInfo]]:
+    """The chosen tools by server. `<server>.*` also chooses a server that has no tools."""
+    wanted = None if include is None else _listed(include)
+    unwanted = _listed(exclude)
+    known = [f"{server}.*" for server in servers]
+    chosen: dict[str, list[ToolInfo]] = {}
+    for server in servers:
+        if selected([f"{server}.*"], wanted, unwanted):
+            chosen[server] = []
+        for tool in load_catalog(f"{package}.{server}").tools.values():
+            names = [
+                f"{server}.{tool.name}",
+                f"{server}.{tool.method_name}",
+                tool.exported_name,
+            ]
+            known += names
+            if selected(names, wanted, unwanted) and (tool.read_only or not read_only):
+                chosen.setdefault(server, []).append(tool)
+    for pattern in wanted or ():
+        if not matches(known, [pattern]):
+            raise ValueError(
+                f'no tool matches "{pattern}". A pattern is <server>.<tool>, as in "*.get_*"'
+                + suggestion(pattern, known)
+            )
+    return chosen
+
+
+def read(
+    package: str, chosen: dict[str, list[ToolInfo]], dialect: Dialect
+) -> list[dict[str, Any]]:
+    """The declarations of the chosen tools. They are the caller's to change."""
+    if dialect not in ("json_schema", "openapi"):
+        raise ValueError(f'the dialect is "json_schema" or "openapi", not {dialect!r}')
+    found = []
+    for server, tools in chosen.items():
+        if tools:
+            file = resources.files(package) / "gemini" / dialect / f"{server}.json"
+            by_name = {entry["name"]: entry for entry in json.loads(file.read_bytes())}
+            found += [by_name[tool.exported_name] for tool in tools]
+    return found
+
+
+def check_count(sources: Sequence[str]) -> None:
+    """Refuse more declarations than Gemini takes. `sources` says where each one comes from."""
+    if len(sources) > MAX_DECLARATIONS:
+        counts = ", ".join(
+            f"{name}: {n}" for name, n in Counter(sources).most_common(10)
+        )
+        raise ValueError(
+            f"{len(sources)} tools are selected ({counts}), but Gemini takes at most "
+            f"{MAX_DECLARATIONS} function declarations. Filter them with include=, exclude= or "
+            "read_only=True, or with tools.include in mcp.yaml."
+        )
+
+
+def declare(
+    package: str, chosen: dict[str, list[ToolInfo]], dialect: Dialect
+) -> list[dict[str, Any]]:
+    check_count([server for server, tools in chosen.items() for _ in tools])
+    return read(package, chosen, dialect)
+
+
+def suggestion(name: str, known: Sequence[str]) -> str:
+    """The end of a sentence about an unknown name."""
+    from difflib import get_close_matches
+
+    near = get_close_matches(name[:200], known, n=1)
+    return f'. Did you mean "{one_line(near[0])}"?' if near else "."
+
+
+def _listed(patterns: Patterns) -> Sequence[str]:
+    return [patterns] if isinstance(patterns, str) else patterns

@@ -1,0 +1,111 @@
+"""A toolbox, prompts and resources for Genkit."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal
+
+import genkit  # type: ignore[import-not-found,unused-ignore]
+
+from ..canonical import digest
+from .answers import Answer, portable
+from .blocks import IN_TURNS, Piece, prompt_turns, resource_pieces, sendable
+from .dispatch import Schedule
+from .plain import decoded, plain_schema
+from .toolbox import BaseToolbox
+
+if TYPE_CHECKING:
+    from mcp.types import GetPromptResult, ReadResourceResult
+
+
+def tools(
+    toolbox: BaseToolbox,
+    ai: genkit.Genkit | None = None,
+    *,
+    results: Literal["coerced", "raw"] = "coerced",
+    schemas: Literal["plain", "full"] = "plain",
+) -> list[genkit.Tool]:
+    """The toolbox's tools, named `<server>_<tool>`.
+
+    Args:
+        toolbox: Its selection and its `approve` apply.
+        ai: Register the tools there too, so that prompts and the developer UI know them.
+        results: "coerced" gives a tool's JSON or text, and its media as parts. "raw" gives the
+            MCP result as the server sent it.
+        schemas: "plain" suits the Gemini plugin. "full" is for plugins that take JSON Schema.
+    """
+    if results not in ("coerced", "raw"):
+        raise ValueError(f'results is "coerced" or "raw", not {results!r}')
+    if schemas not in ("plain", "full"):
+        raise ValueError(f'schemas is "plain" or "full", not {schemas!r}')
+    schedule = toolbox.schedule()  # Genkit starts all of a turn's calls at once.
+    declarations = toolbox.declarations(
+        "openapi" if schemas == "plain" else "json_schema"
+    )
+    return [_tool(d, schedule, ai, raw=results == "raw") for d in declarations]
+
+
+def prompt_messages(prompt: GetPromptResult) -> list[genkit.Message]:
+    """An MCP prompt as the `messages` of a request."""
+    return [
+        genkit.Message(role=role, content=_parts(pieces))
+        for role, pieces in prompt_turns(prompt)
+    ]
+
+
+def resource_parts(resource: ReadResourceResult) -> list[genkit.Part]:
+    """An MCP resource as parts of a prompt or of a `Document`."""
+    return _parts(resource_pieces(resource))
+
+
+def _tool(
+    declaration: dict[str, Any],
+    schedule: Schedule,
+    ai: genkit.Genkit | None,
+    *,
+    raw: bool,
+) -> genkit.Tool:
+    name = declaration["name"]
+    parameters = declaration.get("parameters", {"type": "OBJECT"})
+
+    async def run(arguments: Any = None) -> genkit.MultipartToolResponse[Any]:
+        answer = await schedule.start(name, decoded(arguments, parameters), None)
+        return _response(answer, raw=raw)
+
+    details = {
+        "name": _without_doubles(name),
+        "description": declaration["description"],
+        "input_schema": declaration.get("parameters_json_schema")
+        or plain_schema(parameters),
+    }
+    return ai.tool(**details)(run) if ai else genkit.tool(run, **details)
+
+
+def _without_doubles(name: str) -> str:
+    """The Gemini plugin reads "__" in a call as "/", and then finds no such tool."""
+    if "__" not in name:
+        return name
+    return f"{re.sub('_+', '_', name)[:57].rstrip('_')}_{digest(name)[:6]}"
+
+
+def _response(answer: Answer, *, raw: bool) -> genkit.MultipartToolResponse[Any]:
+    if raw and answer.result:
+        sent = answer.result.raw.model_dump(
+            mode="json", by_alias=True, exclude_unset=True
+        )
+        return genkit.response(portable(sent))
+    response, media = answer.payload()
+    output = response["output"] if response.keys() == {"output"} else response
+    return genkit.response(output, parts=_parts(media) or None)
+
+
+def _parts(pieces: Iterable[Piece]) -> list[genkit.Part]:
+    return [
+        genkit.Part.from_text(piece)
+        if isinstance(piece, str)
+        else genkit.Part.from_media(
+            f"data:{piece.mime_type};base64,{piece.base64}", piece.mime_type
+        )
+        for piece in sendable(pieces, IN_TURNS)
+    ]

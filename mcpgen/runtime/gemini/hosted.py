@@ -1,0 +1,95 @@
+"""Describing a server so that Google connects to it, and no call passes through this process."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+from ..catalog import ToolInfo
+from ..client import Client
+from ..connection.variables import SetupError, expanded
+from ..errors import ConnectError
+from ..secrets import Secrets
+from ..settings import Bearer, Remote
+from .dispatch import Dispatcher
+
+
+def hosted_servers(
+    dispatcher: Dispatcher,
+    names: Sequence[str],
+    can_filter: bool,
+    include_headers: bool,
+    unguarded: bool,
+) -> list[tuple[str, dict[str, Any], list[str]]]:
+    """For each server: its name, its `url` and any `headers`, and its tools' wire names."""
+    tools: dict[str, list[ToolInfo]] = {}
+    for tool in dispatcher.tools.values():
+        if tool.server:
+            tools.setdefault(tool.server, []).append(tool)
+    remotes = {s: r for s in tools if (r := _streamable(dispatcher.clients[s]))}
+    if not remotes or not remotes.keys() >= set(names):
+        raise ValueError(
+            "Google can reach only Streamable HTTP servers, and of those that have tools in "
+            f"this toolbox that is {', '.join(remotes) or 'none'}"
+        )
+    servers = names or list(remotes)
+    for server in () if unguarded else servers:
+        _check_guards(dispatcher, server, tools[server], can_filter)
+    return [
+        (s, _address(s, remotes[s], include_headers), [tool.name for tool in tools[s]])
+        for s in servers
+    ]
+
+
+def _streamable(client: Client) -> Remote | None:
+    target = client.connection.target
+    remote = Remote(url=target) if isinstance(target, str) else target
+    if not isinstance(remote, Remote) or remote.transport not in (None, "http"):
+        return None
+    return None if remote.url.startswith(("ws://", "wss://")) else remote
+
+
+def _check_guards(
+    dispatcher: Dispatcher, server: str, tools: list[ToolInfo], can_filter: bool
+) -> None:
+    catalog = dispatcher.clients[server].catalog
+    selection = catalog.filters.get("tools")
+    filtered = selection is not None and (
+        selection.include is not None or selection.exclude
+    )
+    if not can_filter and (filtered or len(tools) < len(catalog.tools)):
+        raise ValueError(
+            f"{server}: this form has no filter, so Gemini could call the tools that you left "
+            "out. Use interaction_mcp_servers, or pass unguarded=True."
+        )
+    if guarded := [t.exported_name for t in tools if dispatcher.needs_approval(t)]:
+        raise ValueError(
+            f"{server}: Google would call {', '.join(guarded)} without asking `approve`. "
+            "Exclude them, or pass unguarded=True."
+        )
+
+
+def _address(server: str, remote: Remote, include_headers: bool) -> dict[str, Any]:
+    secrets = Secrets()
+    try:
+        remote = expanded(
+            remote if include_headers else Remote(url=remote.url), secrets
+        )
+    except SetupError as error:
+        raise ConnectError(str(error), server=server) from None
+    if not include_headers:
+        if urlsplit(remote.url).username or secrets.scrub(remote.url) != remote.url:
+            raise ValueError(
+                f"{server}: its URL holds a credential. To send that to Google, pass "
+                "include_headers=True."
+            )
+        return {"url": remote.url}
+    headers = dict(remote.headers)
+    if isinstance(remote.auth, Bearer):
+        headers["Authorization"] = f"Bearer {remote.auth.token.strip()}"
+    elif remote.auth is not None:
+        raise ValueError(
+            f"{server}: only headers and bearer tokens can be passed on to Google"
+        )
+    return {"url": remote.url} | ({"headers": headers} if headers else {})

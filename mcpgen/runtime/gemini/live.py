@@ -1,0 +1,90 @@
+"""Answering the tool calls of a Live session while its messages keep coming."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING, Self
+
+from .answers import Answer
+from .blocks import IMAGES
+from .contents import function_response, request
+from .dispatch import Dispatcher, Request, Schedule, declined
+
+if TYPE_CHECKING:
+    from .sdk import AsyncSession, types
+
+_Calls = dict[asyncio.Task[Answer], Request]
+
+
+class Live:
+    """Use it in `async with`. Leaving cancels the calls that are still running."""
+
+    def __init__(self, dispatcher: Dispatcher, session: AsyncSession) -> None:
+        self._session = session
+        self._schedule = Schedule(dispatcher)
+        self._batches: dict[asyncio.Task[None], _Calls] = {}
+        self._failure: BaseException | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, kind: object, *_: object) -> None:
+        batches = list(self._batches)
+        for batch in batches:
+            batch.cancel()
+        await self._schedule.cancel()
+        await asyncio.gather(*batches, return_exceptions=True)
+        if kind is None:
+            self._raise_failure()
+
+    async def receive(self) -> AsyncIterator[types.LiveServerMessage]:
+        """`session.receive()`, with `handle` applied to each message."""
+        async for message in self._session.receive():
+            self.handle(message)
+            yield message
+
+    def handle(self, message: types.LiveServerMessage) -> None:
+        """Start the calls that a message asks for, and stop those that it cancels."""
+        self._raise_failure()
+        if message.tool_call and message.tool_call.function_calls:
+            requests = map(request, message.tool_call.function_calls)
+            calls = {self._schedule.start(*r): r for r in requests}
+            batch = asyncio.create_task(self._answer(calls))
+            self._batches[batch] = calls
+            batch.add_done_callback(self._finished)
+        cancelled = (
+            message.tool_call_cancellation and message.tool_call_cancellation.ids
+        ) or ()
+        for calls in self._batches.values() if cancelled else ():
+            for task, (_, _, call_id) in list(calls.items()):
+                if call_id in cancelled:
+                    task.cancel()
+                    del calls[task]
+
+    async def _answer(self, calls: _Calls) -> None:
+        if calls:
+            await asyncio.wait(calls)
+        responses = []
+        for task, asked in calls.items():
+            # If `approve` raised, the model is still answered: it would wait for ever.
+            error = task.exception()
+            self._failure = self._failure or error
+            answer = (
+                declined(asked, "the application failed") if error else task.result()
+            )
+            responses.append(
+                function_response(answer, IMAGES)
+            )  # A PDF can end the session.
+        if responses:
+            await self._session.send_tool_response(function_responses=responses)
+
+    def _finished(self, batch: asyncio.Task[None]) -> None:
+        del self._batches[batch]
+        if not batch.cancelled():
+            self._failure = batch.exception() or self._failure
+
+    def _raise_failure(self) -> None:
+        failure, self._failure = self._failure, None
+        if failure:
+            raise failure
