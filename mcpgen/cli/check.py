@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import click
+
+from mcpgen.cli import output, reporting
+from mcpgen.cli.options import config_argument, verbosity
+
+
+@click.command("check")
+@config_argument
+@click.option(
+    "--offline", is_flag=True, help="Ask no server: only compare code with snapshots."
+)
+@click.option(
+    "--samples", is_flag=True, help="Also call the samples, and compare result shapes."
+)
+@reporting.server_option
+@reporting.fail_on_option
+@reporting.format_option
+@verbosity
+def command(
+    config_path: Path,
+    offline: bool,
+    samples: bool,
+    servers: tuple[str, ...],
+    fail_on: str | None,
+    format_name: str,
+) -> None:
+    """Report drift in the servers and in the generated code.
+
+    Compares each server with its snapshot, and the generated code with the snapshots. It writes
+    nothing. Exit status: 0 no drift, 1 findings, 3 a server could not be reached.
+    """
+    from mcpgen.config import load_config
+    from mcpgen.drift.check import check
+
+    if offline and samples:
+        raise click.UsageError(
+            "--samples calls the servers, so it cannot go with --offline."
+        )
+    config = load_config(config_path)
+    only = list(dict.fromkeys(map(config.server_name, servers)))
+    with output.progress() as progress:
+        report = check(
+            config,
+            offline=offline,
+            samples=samples,
+            only=only,
+            fail_on=fail_on,
+            progress=progress,
+        )
+    reporting.finish(report, format_name)

@@ -1,0 +1,100 @@
+"""Which alternative of an old union became which of the new one."""
+
+from mcpgen.drift.findings import shown
+from mcpgen.drift.shapes import CONSTRAINTS, fingerprint
+from mcpgen.runtime.canonical import digest
+from mcpgen.schema import Schema, json_type
+from mcpgen.schema.variants import Flat, listed_values, types_of
+
+_LISTING = {"const", "enum", "type"}
+
+
+def by_type(variants: list[Flat]) -> dict[str, list[Flat]]:
+    """The alternatives that allow each type. Integers count as numbers.
+
+    Branches that only list values, one each as a rule, are put together as one enum.
+    """
+    found: dict[str, list[Flat]] = {}
+    for flat in variants:
+        for kind in dict.fromkeys(map(family, types_of(flat))):
+            found.setdefault(kind, []).append(flat)
+    for kind, flats in found.items():
+        lists = [
+            f for f in flats if listed_values(f) and f.keys() & CONSTRAINTS <= _LISTING
+        ]
+        if len(lists) > 1:
+            values = [value for flat in lists for value in values_of(flat, kind) or ()]
+            found[kind] = [{"enum": values}, *(f for f in flats if f not in lists)]
+    return found
+
+
+def family(kind: str) -> str:
+    return "number" if kind == "integer" else kind
+
+
+def values_of(flat: Flat, kind: str) -> list[object] | None:
+    """The listed values of one type. None if any value of the type will do."""
+    values = listed_values(flat)
+    if values is None:
+        return {"boolean": [False, True], "null": [None]}.get(kind)  # type: ignore[return-value]
+    return [value for value in values if family(json_type(value)) == kind]
+
+
+def pair(
+    old: Schema, olds: list[Flat], new: Schema, news: list[Flat]
+) -> tuple[list[tuple[Flat, Flat]], list[Flat], list[Flat]]:
+    """The pairs, best first, then the alternatives that are gone and those that are new."""
+    if len(olds) == len(news) == 1:
+        return [(olds[0], news[0])], [], []
+    before = [(_traits(old, flat), _tags(old, flat)) for flat in olds]
+    after = [(_traits(new, flat), _tags(new, flat)) for flat in news]
+    scores = sorted(
+        (-len(traits & others) / len(traits | others), i, j)
+        for i, (traits, tags) in enumerate(before)
+        for j, (others, other_tags) in enumerate(after)
+        if all(
+            digest(tags[n]) == digest(other_tags[n]) for n in tags.keys() & other_tags
+        )
+    )
+    gone, come = dict(enumerate(olds)), dict(enumerate(news))
+    pairs = [
+        (gone.pop(i), come.pop(j)) for _, i, j in scores if i in gone and j in come
+    ]
+    return pairs, list(gone.values()), list(come.values())
+
+
+def label(schema: Schema, flat: Flat) -> str:
+    """A few words that tell an alternative from its neighbours."""
+    if tags := _tags(schema, flat):
+        name, value = next(iter(tags.items()))
+        return f"{name}={shown(value)}"
+    if flat.get("required"):
+        return f"requiring {shown(flat['required'])}"
+    if flat.get("properties"):
+        return f"with {shown(list(flat['properties']))}"
+    return shown({k: v for k, v in flat.items() if k in CONSTRAINTS})
+
+
+def mark(schema: Schema, flat: Flat) -> str:
+    """The step of a path that leads into an alternative, if it has a tag."""
+    return f"<{label(schema, flat)}>" if _tags(schema, flat) else ""
+
+
+def _tags(schema: Schema, flat: Flat) -> dict[str, object]:
+    """The properties that have one possible value."""
+    lists = {
+        n: listed_values(schema.flatten(c))
+        for n, c in flat.get("properties", {}).items()
+    }
+    return {
+        name: values[0] for name, values in lists.items() if values and len(values) == 1
+    }
+
+
+def _traits(schema: Schema, flat: Flat) -> set[object]:
+    traits: set[object] = {fingerprint(schema, flat)}
+    for keyword, value in flat.items():
+        traits |= {keyword, (keyword, digest(value))}
+    for name, child in flat.get("properties", {}).items():
+        traits |= {("has", name), ("has", name, fingerprint(schema, child))}
+    return traits | {("needs", name) for name in flat.get("required", ())}

@@ -1,0 +1,101 @@
+"""What `mcpgen diff` does: two files, or the snapshots against a git revision."""
+
+from __future__ import annotations
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mcpgen.drift.findings import Change, about
+from mcpgen.drift.report import Report
+from mcpgen.drift.snapshots import compare
+from mcpgen.errors import UsageError
+from mcpgen.snapshot import store
+
+if TYPE_CHECKING:
+    from mcpgen.config import Config
+
+
+def between(old: Path, new: Path, *, fail_on: str | None = None) -> Report:
+    """The server is named after the new file."""
+    server = new.stem
+    return Report(
+        findings=compare(store.read(old), store.read(new), server),
+        fail_on=fail_on or "info",
+        compared=[server],
+        snapshots={server: new},
+    )
+
+
+def against(
+    config: Config,
+    revision: str,
+    *,
+    only: Sequence[str] = (),
+    fail_on: str | None = None,
+) -> Report:
+    """The snapshots in the working folder, compared with those that `revision` has."""
+    old = _files_at(config, revision)
+    new = {path.stem: path for path in config.snapshots.glob("*.json")}
+    report = Report(fail_on=fail_on or config.fail_on, root=config.root)
+    for server in sorted(only or old.keys() | new.keys()):
+        path = report.snapshots[server] = config.snapshots / f"{server}.json"
+        if server in old and server in new:
+            data = _git(config.root, "cat-file", "blob", old[server])
+            before = store.loads(data, f"{revision}:{path.name}")
+            report.findings += compare(before, store.read(path), server)
+            report.compared.append(server)
+        elif server in old or server in new:
+            change = (
+                Change("server-added", "", "new server")
+                if server in new
+                else Change("server-removed", "", "server removed")
+            )
+            report.findings.append(about(change, server, "server", server))
+    # An entry that accepts drift from the live server has nothing to match between revisions.
+    report.accept(config.ignore, unseen=list(config.servers))
+    return report
+
+
+def _files_at(config: Config, revision: str) -> dict[str, str]:
+    """The object name of each server's snapshot."""
+    _git(config.root, "rev-parse", "--git-dir")
+    try:
+        tree = _git(
+            config.root,
+            "rev-parse",
+            "--verify",
+            "--end-of-options",
+            f"{revision}^{{tree}}",
+        )
+    except UsageError:
+        raise UsageError(
+            f'git has no revision "{revision}" here. In a shallow clone, fetch it first.'
+        ) from None
+    listing = _git(
+        config.root, "ls-tree", "-z", tree.decode().strip(), f"{config.snapshots}/"
+    )
+    rows = (
+        row.decode(errors="replace").split(maxsplit=3)
+        for row in listing.split(b"\0")
+        if row
+    )
+    return {
+        Path(path).stem: name
+        for _, kind, name, path in rows
+        if kind == "blob" and path.endswith(".json")
+    }
+
+
+def _git(folder: Path, *args: str) -> bytes:
+    try:
+        command = ["git", "--literal-pathspecs", *args]
+        done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+    except OSError as error:
+        raise UsageError(
+            f"--against needs git, which did not start: {error.strerror}"
+        ) from None
+    if done.returncode:
+        raise UsageError(f"git: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout

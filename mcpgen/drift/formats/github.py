@@ -1,0 +1,34 @@
+"""Workflow commands, which GitHub Actions shows as annotations."""
+
+from mcpgen.drift.findings import SEVERITIES
+from mcpgen.drift.formats import parts
+from mcpgen.drift.report import Report
+from mcpgen.runtime.text import visible
+
+_IN_TEXT = str.maketrans({"%": "%25", "\n": "%0A"})
+_IN_PROPERTY = _IN_TEXT | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def render(report: Report) -> str:
+    locate = parts.Locator(report)
+    lines = [
+        _command("error", reason, title=f"{server} could not be checked")
+        for server, reason in report.unreachable.items()
+    ]
+    # GitHub shows only the first few annotations, so the worst come first.
+    for finding in sorted(report.findings, key=lambda f: SEVERITIES.index(f.severity)):
+        file, line = locate(finding)
+        level = parts.LEVELS.get(finding.severity, "notice")
+        text = parts.sentence(finding)
+        lines.append(
+            _command(level, text, file=file, line=str(line), title=finding.rule)
+        )
+    lines += (_command("notice", notice, title="mcpgen") for notice in report.notices)
+    return "\n".join([*lines, report.verdict, *report.remedies])
+
+
+def _command(level: str, text: str, **properties: str) -> str:
+    pairs = (
+        f"{key}={visible(v).translate(_IN_PROPERTY)}" for key, v in properties.items()
+    )
+    return f"::{level} {','.join(pairs)}::{visible(text).translate(_IN_TEXT)}"

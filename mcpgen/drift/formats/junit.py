@@ -1,0 +1,58 @@
+"""JUnit XML: a suite for each server, and a case for each finding."""
+
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from mcpgen.drift.findings import fails
+from mcpgen.drift.formats import parts
+from mcpgen.drift.report import Report
+from mcpgen.runtime.text import one_line, visible
+
+
+def render(report: Report) -> str:
+    root = Element("testsuites", name="mcpgen")
+    suites: dict[str, Element] = {}
+
+    def case(suite: str, name: str) -> Element:
+        suite = one_line(suite or parts.CODE)
+        if suite not in suites:
+            suites[suite] = SubElement(root, "testsuite", name=suite)
+        return SubElement(suites[suite], "testcase", classname=suite, name=name)
+
+    for finding, reason in (*((f, None) for f in report.findings), *report.ignored):
+        element = case(finding.server, f"{finding.rule} {parts.subject(finding)}")
+        if reason is not None:
+            SubElement(element, "skipped", message=one_line(reason))
+        elif fails([finding], report.fail_on):
+            failure = SubElement(
+                element,
+                "failure",
+                type=finding.severity,
+                message=parts.message(finding),
+            )
+            failure.text = "\n".join([parts.sentence(finding), *report.remedies])
+        else:
+            SubElement(element, "system-out").text = parts.sentence(finding)
+    for server, why in report.unreachable.items():
+        error = SubElement(
+            case(server, "reachable"), "error", message=one_line(why, 200)
+        )
+        error.text = visible(why)
+    for server in report.compared or ([] if suites else [parts.CODE]):
+        if one_line(server) not in suites:
+            case(server, "no drift")
+    if report.notices:
+        notices = "\n".join(map(one_line, report.notices))
+        SubElement(next(iter(suites.values())), "system-out").text = notices
+    counts = {
+        "tests": "testcase",
+        "failures": "failure",
+        "errors": "error",
+        "skipped": "skipped",
+    }
+    for element in (root, *suites.values()):
+        for attribute, tag in counts.items():
+            element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    ElementTree.indent(root)
+    body = ElementTree.tostring(root, encoding="us-ascii").decode()
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}'

@@ -1,0 +1,47 @@
+"""For a pull request. What a server wrote is in code spans, where it cannot link or mention."""
+
+import re
+
+from mcpgen.drift.formats import parts
+from mcpgen.drift.report import Report, tally
+from mcpgen.runtime.text import one_line
+
+_LONGEST = 60_000  # GitHub refuses a comment of more than 65,536 characters.
+
+
+def render(report: Report, *, verbose: bool) -> str:
+    lines = ["## MCP drift", "", f"**{report.verdict}**"]
+    for paragraph in (*report.remedies, *(f"Note: {_code(n)}" for n in report.notices)):
+        lines += ["", paragraph]
+    for server, reason in report.unreachable.items():
+        lines += ["", f"### {_code(server)}: could not be checked", "", _code(reason)]
+    for title, found in parts.sections(report.findings):
+        lines += ["", f"### {_code(title)}: {tally(found)}", ""]
+        lines += map(_item, parts.entries(found, verbose=verbose))
+    size = 0
+    for index, line in enumerate(lines):
+        size += len(line) + 1
+        if size > _LONGEST and not verbose:
+            lines[index:] = [
+                "",
+                "The rest is left out for length. `--verbose` prints all.",
+            ]
+            break
+    return "\n".join(lines)
+
+
+def _item(entry: parts.Entry) -> str:
+    first = entry.first
+    severity = first.severity if first.severity == "info" else f"**{first.severity}**"
+    text = f"- {severity} {first.rule} {_code(entry.subject)}: {_code(entry.message)}"
+    if entry.names:
+        text += f"\n  - {first.kind}s: {_code(entry.names)}"
+    if arguments := parts.example(first):
+        text += f"\n  - now refused: {_code(arguments)}"
+    return text
+
+
+def _code(text: str) -> str:
+    text = one_line(text)
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"

@@ -1,0 +1,126 @@
+"""The pieces of a finding that several formats print. All of them are single, inert lines."""
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+
+from mcpgen.drift.findings import Finding, some
+from mcpgen.drift.report import Report, counted
+from mcpgen.runtime.text import one_line, visible
+
+CODE = "generated code"
+LEVELS = {"breaking": "error", "warning": "warning"}
+"""What CI systems call our severities. They differ on the mildest."""
+
+_MOST_NAMES = {"breaking": 15, "warning": 8, "info": 8}
+_FEW = 3
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One finding, or the same finding for several items."""
+
+    first: Finding
+    subject: str
+    message: str
+    names: str | None = None
+
+
+def sections(findings: list[Finding]) -> list[tuple[str, list[Finding]]]:
+    """The findings of each server, and then those about the generated code."""
+    ordered = sorted(findings, key=lambda finding: (not finding.server, finding.server))
+    return [
+        (key or CODE, list(group))
+        for key, group in groupby(ordered, lambda f: f.server)
+    ]
+
+
+def entries(findings: list[Finding], *, verbose: bool) -> list[Entry]:
+    """Findings in their order, but with those that say the same of several items made one."""
+    groups: dict[object, list[Finding]] = {}
+    for index, f in enumerate(findings):
+        listed = not f.path and f.kind in ("resource", "template")
+        key = f.rule, f.kind, f.path, "" if listed else f.message
+        groups.setdefault(index if verbose else key, []).append(f)
+    found = []
+    for group in groups.values():
+        first = group[0]
+        alike = all(f.message == first.message for f in group)
+        if len(group) == 1 or (not alike and len(group) <= _FEW):
+            found += (Entry(f, subject(f), message(f)) for f in group)
+            continue
+        names = some(
+            [one_line(f.name, 100) for f in group], _MOST_NAMES[first.severity]
+        )
+        many = f"{counted(len(group), first.kind)} {one_line(first.path)}".rstrip()
+        said = (
+            message(first)
+            if first.path or first.kind == "file"
+            else first.rule.split("-")[-1]
+        )
+        found.append(Entry(first, many, said, names))
+    return found
+
+
+def subject(finding: Finding) -> str:
+    name = "" if finding.kind == "server" else one_line(finding.name, 200)
+    return f"{name} {one_line(finding.path)}".strip() or one_line(finding.name) or '""'
+
+
+def message(finding: Finding) -> str:
+    return one_line(finding.message)
+
+
+def example(finding: Finding, limit: int | None = 400) -> str | None:
+    if finding.example is None:
+        return None
+    text = visible(json.dumps(finding.example, ensure_ascii=False))
+    return text if limit is None or len(text) <= limit else text[: limit - 3] + "..."
+
+
+def sentence(finding: Finding) -> str:
+    """A finding with its server and example, for formats in which each stands alone."""
+    text = f"{subject(finding)}: {message(finding)}"
+    if finding.server:
+        text = f"{one_line(finding.server)}: {text}"
+    arguments = example(finding)
+    return f"{text}. Now refused: {arguments}" if arguments else text
+
+
+class Locator:
+    """The file and line to pin a finding to. Paths count from the repository where CI names it."""
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._base = os.environ.get("GITHUB_WORKSPACE", ".")
+        self._lines = cache(_name_lines)
+
+    def __call__(self, finding: Finding) -> tuple[str, int]:
+        if finding.kind == "file":
+            return self.relative(self._report.root / finding.name), 1
+        path = self._report.snapshots[finding.server]
+        return self.relative(path), self._lines(path).get(
+            (finding.kind, finding.name), 1
+        )
+
+    def relative(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self._base)).as_posix()
+
+
+def _name_lines(path: Path) -> dict[tuple[str, str], int]:
+    """Where each item is named, in a file that is laid out as a snapshot."""
+    kinds = {f'  "{kind}s": [': kind for kind in ("tool", "prompt", "resource")}
+    kinds['  "resourceTemplates": ['] = "template"
+    found: dict[tuple[str, str], int] = {}
+    kind = ""
+    try:
+        for number, line in enumerate(path.read_text("utf-8").split("\n"), 1):
+            kind = kinds.get(line, kind)
+            if line.startswith('      "name": "'):
+                found.setdefault((kind, json.loads(line[14:].rstrip(","))), number)
+    except (OSError, ValueError):
+        pass
+    return found

@@ -1,0 +1,69 @@
+"""SARIF 2.1.0, for code scanning."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import quote
+
+from mcpgen import __version__
+from mcpgen.drift.findings import RULES, Finding
+from mcpgen.drift.formats import parts
+from mcpgen.drift.report import Report
+from mcpgen.runtime.canonical import digest
+from mcpgen.runtime.text import visible
+
+
+def render(report: Report) -> str:
+    locate = parts.Locator(report)
+    results = [_result(finding, locate) for finding in report.findings]
+    results += (
+        _result(finding, locate)
+        | {"suppressions": [{"kind": "external", "justification": why}]}
+        for finding, why in report.ignored
+    )
+    rules = [
+        {
+            "id": name,
+            "shortDescription": {"text": RULES[name].meaning},
+            "defaultConfiguration": {
+                "level": parts.LEVELS.get(RULES[name].severity, "note")
+            },
+        }
+        for name in sorted({result["ruleId"] for result in results})
+    ]
+    notifications = [
+        {"level": "error", "message": _message(f"{server}: {reason}")}
+        for server, reason in report.unreachable.items()
+    ]
+    notifications += ({"level": "note", "message": _message(n)} for n in report.notices)
+    run = {
+        "tool": {"driver": {"name": "mcpgen", "version": __version__, "rules": rules}},
+        "invocations": [
+            {
+                "executionSuccessful": not report.unreachable,
+                "toolExecutionNotifications": notifications,
+            }
+        ],
+        "results": results,
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _result(finding: Finding, locate: parts.Locator) -> dict[str, Any]:
+    file, line = locate(finding)
+    place = {"artifactLocation": {"uri": quote(file)}, "region": {"startLine": line}}
+    identity = [finding.rule, finding.server, finding.kind, finding.name, finding.path]
+    return {
+        "ruleId": finding.rule,
+        "level": parts.LEVELS.get(finding.severity, "note"),
+        "message": _message(parts.sentence(finding)),
+        "locations": [{"physicalLocation": place}],
+        "partialFingerprints": {"mcpgen/v1": digest([*identity, finding.message])},
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF's plain text, brackets make a link and braces a placeholder."""
+    text = re.sub(r"[\[\]\\]", r"\\\g<0>", visible(text))
+    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", text)}

@@ -1,0 +1,119 @@
+"""Two snapshots of a server to findings."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from mcpgen.drift.findings import (
+    Change,
+    Finding,
+    about,
+    in_order,
+    same,
+    shown,
+    transition,
+)
+from mcpgen.drift.renames import twins
+from mcpgen.drift.words import reworded
+from mcpgen.runtime.text import one_line
+from mcpgen.snapshot.model import Item, Snapshot
+
+LEARNED = "\0learned"
+"""The member under which a tool is given its learned result schema for the comparison."""
+
+
+def compare(old: Snapshot, new: Snapshot, server: str) -> list[Finding]:
+    """Every difference, worst first. The list is empty only if the snapshots are the same."""
+    found = [about(change, server, "server", server) for change in _server(old, new)]
+    for kind, before, after in (
+        ("tool", _tools(old), _tools(new)),
+        ("prompt", old.prompts, new.prompts),
+        ("resource", old.resources, new.resources),
+        ("template", old.templates, new.templates),
+    ):
+        found += (
+            about(c, server, kind, name) for name, c in _items(kind, before, after)
+        )
+    for part in () if found else ("learned", "names"):
+        if not same(getattr(old, part), getattr(new, part)):
+            change = Change(
+                "metadata-changed", part, "changed, with no effect on the code"
+            )
+            found.append(about(change, server, "server", server))
+    return in_order(found)
+
+
+def _tools(snapshot: Snapshot) -> dict[str, Item]:
+    return snapshot.tools | {
+        name: {**snapshot.tools[name], LEARNED: schema}
+        for name, schema in snapshot.learned.items()
+        if name in snapshot.tools
+    }
+
+
+def _server(old: Snapshot, new: Snapshot) -> Iterator[Change]:
+    if old.instructions != new.instructions:
+        yield reworded(
+            "instructions", old.instructions, new.instructions, "instructions-changed"
+        )
+    if old.era != new.era:
+        message = transition("", old.era, new.era)
+        yield Change("protocol-changed", "protocol", message, old.era, new.era)
+    for scope, names in old.names.items():
+        for key, before in names.items():
+            if (after := new.names.get(scope, {}).get(key, before)) != before:
+                message = (
+                    f"{shown(key)} in {one_line(scope)} was {before} and is now {after}"
+                )
+                yield Change("python-name-changed", "names", message, before, after)
+
+
+def _items(
+    kind: str, old: dict[str, Item], new: dict[str, Item]
+) -> Iterator[tuple[str, Change]]:
+    removed = {key: item for key, item in old.items() if key not in new}
+    added = {key: item for key, item in new.items() if key not in old}
+    changed = [(k, k) for k in old if k in new and not same(old[k], new[k])]
+    pairs = [(old[a], new[b]) for a, b in changed]
+    if kind in ("resource", "template"):
+        pairs += [(removed.pop(a), added.pop(b)) for a, b in _namesakes(removed, added)]
+    for before, after in pairs:
+        yield from ((_name(before), change) for change in _within(kind, before, after))
+    renamed = twins(removed, added) if kind in ("tool", "prompt") else {}
+    for key, item in removed.items():
+        message = f"{kind} removed" + _address(kind, key)
+        if key in renamed:
+            message += f", probably renamed to {shown(renamed[key])}"
+        yield _name(item), Change(f"{kind}-removed", "", message, key, None)
+    for key, item in added.items():
+        yield (
+            _name(item),
+            Change(f"{kind}-added", "", f"new {kind}{_address(kind, key)}", None, key),
+        )
+
+
+def _within(kind: str, old: Item, new: Item) -> list[Change]:
+    from mcpgen.drift import items  # The prover is loaded only if something changed.
+
+    changes: list[Change] = list(getattr(items, kind)(old, new))
+    return changes or [Change("metadata-changed", "", "written in another way")]
+
+
+def _namesakes(
+    removed: dict[str, Item], added: dict[str, Item]
+) -> list[tuple[str, str]]:
+    """The old and new address of each item whose name, which no other has, stayed."""
+    counts = Counter(_name(item) for item in (*removed.values(), *added.values()))
+    addresses = {_name(item): key for key, item in added.items()}
+    return [
+        (key, addresses[name])
+        for key, item in removed.items()
+        if (name := _name(item)) in addresses and counts[name] == 2
+    ]
+
+
+def _name(item: Item) -> str:
+    return str(item.get("name") or item.get("uri") or item.get("uriTemplate") or "")
+
+
+def _address(kind: str, key: str) -> str:
+    return f" ({one_line(key, 200)})" if kind in ("resource", "template") else ""
