@@ -65,10 +65,13 @@ class BaseHost:
         for connection in self._connections.values():
             connection.closed = True
         closing = [asyncio.create_task(c.close()) for c in self._connections.values()]
-        if closing:
-            await asyncio.wait(
-                closing
-            )  # Unlike `gather`, it lets them finish if it is cancelled.
+        try:
+            if closing:
+                await asyncio.wait(closing)
+        except asyncio.CancelledError:
+            for task in closing:  # Unlike in `gather`, each has begun by now.
+                task.cancel()
+            raise
 
     @property
     def servers(self) -> list[str]:
@@ -90,7 +93,9 @@ class BaseHost:
         client: Client = self._untyped.get(server) or getattr(self, server)
         return client
 
-    async def connect(self, server: str, target: Target | None = None) -> Client:
+    async def connect(
+        self, server: str, target: Target | Connection | None = None
+    ) -> Client:
         """Connect a server now. With a `target`, add a new one, whose client is untyped."""
         if target is None:
             await self.connection(server).connect()
@@ -98,7 +103,11 @@ class BaseHost:
         if server in self._connections:
             raise ValueError(f'there is already a server called "{server}"')
         settings = ServerSettings(name=server, endpoint=Stdio(command=""))
-        connection = Connection(settings, target, self._callbacks)
+        connection = (
+            target
+            if isinstance(target, Connection)
+            else Connection(settings, target, self._callbacks)
+        )
         connection.closed = self._closed
         self._connections[server] = connection
         self._untyped[server] = Client.over(connection)
@@ -127,8 +136,7 @@ class BaseHost:
         await self.connection(server).disconnect()
 
     async def reconnect(self, server: str) -> None:
-        await self.disconnect(server)
-        await self.connect(server)
+        await self.connection(server).reconnect()
 
     async def disable(self, server: str) -> None:
         """Disconnect a server, and make its calls raise `ConnectError`."""
@@ -174,9 +182,11 @@ class BaseHost:
                     items.setdefault((server, item[key]), listed)
                     if info := getattr(catalog, kind).get(item[key]):
                         known[server, item[key]] = info.exported_name
-        names = exported_names(
-            {place: item.name for place, item in items.items()}, known
-        )
+        labels = {place: item.name for place, item in items.items()}
+        labels |= {
+            place: name.removeprefix(f"{place[0]}_") for place, name in known.items()
+        }
+        names = exported_names(labels, known)
         listing = Listing({names[place]: item for place, item in items.items()})
         listing.failures = failures
         return listing
@@ -184,15 +194,17 @@ class BaseHost:
     async def _each(
         self, servers: Iterable[str], work: Callable[[Connection], Awaitable[T]]
     ) -> tuple[dict[str, T], dict[str, ClientError]]:
-        connections = [self.connection(name) for name in servers]
-        outcomes = await asyncio.gather(*map(work, connections), return_exceptions=True)
+        connections = {name: self.connection(name) for name in servers}
+        outcomes = await asyncio.gather(
+            *map(work, connections.values()), return_exceptions=True
+        )
         results: dict[str, T] = {}
         failures: dict[str, ClientError] = {}
-        for connection, outcome in zip(connections, outcomes, strict=True):
+        for name, outcome in zip(connections, outcomes, strict=True):
             if isinstance(outcome, ClientError):
-                failures[connection.name] = outcome
+                failures[name] = outcome
             elif isinstance(outcome, BaseException):
                 raise outcome
             else:
-                results[connection.name] = outcome
+                results[name] = outcome
         return results, failures

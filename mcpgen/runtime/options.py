@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mcp.types import (
+        CreateMessageRequestParams,
+        CreateMessageResult,
         ElicitRequestParams,
         ElicitResult,
         LoggingMessageNotificationParams,
@@ -20,13 +22,38 @@ ElicitHandler = Callable[
     ["ElicitRequestParams"], "Awaitable[ElicitResult] | ElicitResult"
 ]
 
+SampleHandler = Callable[
+    ["CreateMessageRequestParams"],
+    "Awaitable[CreateMessageResult] | CreateMessageResult",
+]
+
+
+@dataclass(frozen=True)
+class Relay:
+    """Hands a modern server's requests for input to a caller who stands for another client."""
+
+    capabilities: Mapping[str, Any]
+    """That client's, which are declared in place of ours."""
+    supplied: Mapping[str, Any]
+    """The `inputResponses` and `requestState` that it has sent."""
+
+
+class InputRequired(Exception):
+    """A relayed call needs input. `answer` is the server's raw result."""
+
+    def __init__(self, answer: dict[str, Any]) -> None:
+        super().__init__("the server asks for input")
+        self.answer = answer
+
 
 @dataclass(frozen=True, kw_only=True)
 class CallOptions:
-    """`on_log` and `on_elicit` get only what is known to come from the call that they go with."""
+    """The handlers get only what is known to come from the call that they go with."""
 
     timeout: float | None = None
     on_progress: ProgressHandler | None = None
     meta: Mapping[str, Any] | None = None
     on_log: LogHandler | None = None
     on_elicit: ElicitHandler | None = None
+    on_sample: SampleHandler | None = None
+    relay: Relay | None = None

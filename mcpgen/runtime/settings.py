@@ -5,6 +5,7 @@ Every text may hold `${VAR}` or `${VAR:-default}`, which is expanded on connecti
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,17 @@ if TYPE_CHECKING:
 
 Era = Literal["legacy", "modern"]
 Capability = Literal["elicitation", "sampling", "roots"]
+
+VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}", re.ASCII)
+"""A doubled dollar sign keeps the text as it is, less one dollar sign."""
+
+
+def flags(args: Sequence[str]) -> list[str]:
+    """For each argument of a command, the flag whose value it is, or an empty text."""
+    return [
+        before if re.fullmatch(r"--?[\w-]+", before) and not arg.startswith("-") else ""
+        for before, arg in zip(["", *args], args, strict=False)
+    ]
 
 
 @dataclass(frozen=True, kw_only=True)

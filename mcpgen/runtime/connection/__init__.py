@@ -1,7 +1,8 @@
 """Reaching a server. Only `session` and the transports import `mcp`, and only on connecting."""
 
 from .callbacks import Callbacks, Change
-from .connection import Connection, ListKind, Status
+from .connection import Connection, Status
 from .link import Target
+from .listing import ListKind
 
 __all__ = ["Callbacks", "Change", "Connection", "ListKind", "Status", "Target"]

@@ -9,6 +9,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -19,7 +20,7 @@ from pathlib import Path
 from ..secrets import Secrets
 from ..settings import ServerSettings, Stdio
 from ..text import visible
-from .inbox import Inbox
+from .inbox import Inbox, OversizedError
 from .variables import SetupError
 
 logger = logging.getLogger("mcpgen.stderr")
@@ -45,7 +46,6 @@ class Child(asyncio.SubprocessProtocol):
     def __init__(self, settings: ServerSettings, secrets: Secrets) -> None:
         self.inbox = Inbox()
         """The lines of stdout."""
-        self.oversized = False
         self._settings = settings
         self._secrets = secrets
         self._line: list[bytes] = []
@@ -53,6 +53,7 @@ class Child(asyncio.SubprocessProtocol):
         self._stderr = bytearray()
         self._unlogged = b""
         self._exited = asyncio.Event()
+        self._killed = False
         self._transport: asyncio.SubprocessTransport | None = None
         self._guard: subprocess.Popen[bytes] | None = None
 
@@ -106,14 +107,21 @@ class Child(asyncio.SubprocessProtocol):
                 while self._signal(0) and asyncio.get_running_loop().time() < deadline:
                     await asyncio.sleep(0.01)
         finally:
-            self._signal(getattr(signal, "SIGKILL", signal.SIGTERM))
-            if self._guard is not None:
-                with self._guard:
-                    self._guard.kill()
+            self.kill()
             try:
                 await self._wait(2)
             finally:
                 self._transport.close()
+
+    def kill(self) -> None:
+        """End the whole group at once. It needs no event loop."""
+        if self._transport is None or self._killed:
+            return
+        self._signal(getattr(signal, "SIGKILL", signal.SIGTERM))
+        self._killed = True
+        if self._guard is not None:
+            with self._guard:
+                self._guard.kill()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = transport  # type: ignore[assignment]
@@ -133,13 +141,15 @@ class Child(asyncio.SubprocessProtocol):
             self._keep_stderr(data)
             return
         for index, piece in enumerate(data.split(b"\n")):
-            if index and not self.oversized:
+            if self.inbox.ended:
+                return
+            if index:
                 self.inbox.put(b"".join(self._line))
                 self._line, self._line_size = [], 0
             self._line_size += len(piece)
             if self._line_size > self._settings.max_result_bytes:
-                self.oversized, self._line = True, []
-                self.inbox.end()
+                self._line = []
+                self.inbox.end(OversizedError())
             elif piece:
                 self._line.append(piece)
 
@@ -175,6 +185,8 @@ class Child(asyncio.SubprocessProtocol):
 
     def _signal(self, number: int) -> bool:
         """Signal the whole group. False means that none of it is left."""
+        if self._killed:  # Its number may be another's by now.
+            return False
         if sys.platform == "win32":
             if number and self.exit_code is None:
                 command = ["taskkill", "/T", "/F", "/PID", str(self._pid)]
@@ -198,10 +210,9 @@ class Child(asyncio.SubprocessProtocol):
 
 
 def _at_home(text: str) -> str:
-    return (
-        str(Path.home()) + text[1:]
-        if text == "~" or text[:2] in ("~/", "~\\")
-        else text
+    """Expand `~` at the start of a text, or of a flag's value."""
+    return re.sub(
+        r"^(--?[\w-]+=)?~(?=$|[/\\])", lambda m: (m[1] or "") + str(Path.home()), text
     )
 
 

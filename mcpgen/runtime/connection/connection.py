@@ -6,19 +6,20 @@ import asyncio
 import copy
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from ..errors import ClientError, ConnectError, ConnectionLostError, ProtocolError
-from ..limits import MAX_ITEMS
 from ..options import CallOptions
 from ..secrets import Secrets
 from ..settings import Era, ServerSettings
 from .callbacks import Callbacks
 from .exchange import CURRENT, Exchange
-from .failures import call_error, timeout_error
+from .failures import TOO_DEEP, call_error, lost_error, timeout_error
 from .link import Link, Route, Target
+from .listing import METHODS, ListKind, all_pages
 
 if TYPE_CHECKING:
     from mcp import types
@@ -27,19 +28,13 @@ if TYPE_CHECKING:
     from .session import Session
 
 T = TypeVar("T")
-ListKind = Literal["tools", "prompts", "resources", "resourceTemplates"]
 State = Literal["idle", "connecting", "connected", "failed", "disabled"]
 
-_LISTS = {
-    "tools": ("tools/list", "tools"),
-    "prompts": ("prompts/list", "prompts"),
-    "resources": ("resources/list", "resources"),
-    "resourceTemplates": ("resources/templates/list", "resources"),
-}
 _METHOD_NOT_FOUND = -32601
 _HEADER_MISMATCH = -32020
 _MOST_ATTEMPTS = 3
 _DEFAULTS = CallOptions()
+_UNLIMITED = nullcontext()
 
 
 @dataclass(frozen=True)
@@ -80,6 +75,8 @@ class Connection:
         self._starts = 0
         """How often it has been started since it last answered a request."""
         self._started_at = 0.0
+        self._unreachable: ConnectError | None = None
+        """Why the last call did not get through, on a link that is still open."""
 
     @property
     def era(self) -> Era | None:
@@ -88,9 +85,7 @@ class Connection:
     @property
     def instructions(self) -> str | None:
         session = self._link.session if self._link else None
-        text: str | None = self._route.secrets.scrub(
-            session and session.instructions, prose=True
-        )
+        text: str | None = self._route.secrets.scrub(session and session.instructions)
         return text
 
     @property
@@ -105,14 +100,14 @@ class Connection:
                 error=link.failure,
             )
         info = link.session.server_info
-        lost = ConnectionLostError("the connection ended", server=self.name)
+        error = self._unreachable if link.usable else lost_error(link)
         return Status(
             self.name,
-            "connected" if link.usable else "failed",
-            info.name if info else None,
-            info.version if info else None,
+            "failed" if error else "connected",
+            self.redact(info.name) if info else None,
+            self.redact(info.version) if info else None,
             link.session.protocol_version,
-            None if link.usable else lost,
+            error,
         )
 
     def redact(self, text: str) -> str:
@@ -129,14 +124,24 @@ class Connection:
     async def disconnect(self) -> None:
         """End the connection and its process. The next call connects again."""
         self._link, self._starts = None, 0
-        loop = asyncio.get_running_loop()
         links = list(self._running)
         for link in links:
-            link.dismissed = True
-            if not link.loop.is_closed():
-                link.loop.call_soon_threadsafe(link.end)
-        if own := [link.task for link in links if link.loop is loop]:
-            await asyncio.wait(own)
+            link.dismiss()
+        own = [link for link in links if link.loop is asyncio.get_running_loop()]
+        try:
+            if own:
+                await asyncio.wait([link.task for link in own])
+        except asyncio.CancelledError:
+            for link in own:  # Nobody will wait for a graceful end.
+                link.kill()
+            raise
+
+    async def reconnect(self) -> None:
+        """Calls that were waiting for the old connection to open go to the new one."""
+        for link in list(self._running):
+            link.replaced = True
+        await self.disconnect()
+        await self.connect()
 
     async def close(self) -> None:
         """Disconnect, and refuse further calls until `closed` is cleared."""
@@ -173,8 +178,7 @@ class Connection:
         self, name: str, arguments: dict[str, Any], options: CallOptions = _DEFAULTS
     ) -> types.GetPromptResult:
         params = {"name": name, "arguments": arguments}
-        result: types.GetPromptResult
-        result = await self._read(
+        result: types.GetPromptResult = await self._read(
             "prompts/get", params, "GetPromptResult", name, options
         )
         return result
@@ -182,8 +186,7 @@ class Connection:
     async def read_resource(
         self, uri: str, options: CallOptions = _DEFAULTS
     ) -> types.ReadResourceResult:
-        result: types.ReadResourceResult
-        result = await self._read(
+        result: types.ReadResourceResult = await self._read(
             "resources/read", {"uri": uri}, "ReadResourceResult", uri, options
         )
         return result
@@ -206,8 +209,7 @@ class Connection:
         }
         if context:
             params["context"] = {"arguments": dict(context)}
-        result: types.CompleteResult
-        result = await self._read(
+        result: types.CompleteResult = await self._read(
             "completion/complete", params, "CompleteResult", name, options
         )
         return result.completion
@@ -223,43 +225,8 @@ class Connection:
 
     async def list_items(self, kind: ListKind) -> list[Any]:
         """Every page of a list, exactly as it was sent but for this server's credentials."""
-        method, capability = _LISTS[kind]
-
-        async def collect(session: Session, exchange: Exchange) -> list[Any]:
-            # Some servers have tools and do not say so.
-            if (
-                kind != "tools"
-                and getattr(session.server_capabilities, capability) is None
-            ):
-                return []
-            items: list[Any] = []
-            cursors: set[str] = set()
-            params: dict[str, Any] = {}
-            ended = 0
-            while True:
-                page = await session.ask(method, params, exchange)
-                listed, cursor = page.get(kind) or [], page.get("nextCursor")
-                if not isinstance(listed, list):
-                    raise ProtocolError(f"its {kind} are not a list", server=self.name)
-                items += listed
-                if max(len(items), len(cursors)) > MAX_ITEMS:
-                    message = f"it lists more than {MAX_ITEMS:,} {kind}"
-                    raise ProtocolError(message, server=self.name)
-                if cursor is None:
-                    return items
-                if repr(cursor) in cursors:
-                    if (
-                        cursor == ""
-                    ):  # It meant "no more", against the spec, and has started over.
-                        return items[:ended]
-                    message = f"its list of {kind} never ends: a cursor came back twice"
-                    raise ProtocolError(message, server=self.name)
-                cursors.add(repr(cursor))
-                ended = len(items) if cursor == "" else ended
-                params = {"cursor": cursor}
-
         try:
-            found: list[Any] = self.scrub(await self._run(collect, method))
+            found = await self._run(partial(all_pages, kind), METHODS[kind])
         except ProtocolError as error:
             # The SDK gives a legacy server's bare HTTP 404 this code too.
             if error.code == _METHOD_NOT_FOUND and (
@@ -267,7 +234,11 @@ class Connection:
             ):
                 return []
             raise
-        return found
+        try:
+            items: list[Any] = self.scrub(found)
+        except RecursionError:
+            raise ProtocolError(TOO_DEEP, server=self.name) from None
+        return items
 
     @cached_property
     def _tool_result(self) -> Callable[[dict[str, Any]], types.CallToolResult]:
@@ -308,58 +279,69 @@ class Connection:
             exchange = Exchange(options)
             token, began = CURRENT.set(exchange), time.monotonic()
             deadline = asyncio.timeout(left)
+            link.enter()
             try:
-                async with deadline:
+                async with deadline, link.slots or _UNLIMITED:
                     result = await work(session, exchange)
             except Exception as error:
                 if deadline.expired():
                     failure: ClientError | None = timeout_error(seconds, link, subject)
                 else:
+                    if session.ended and not link.dismissed:
+                        await link.unwound.wait()
                     failure = call_error(error, link, exchange, subject)
                 if failure is None:
                     raise
             else:
-                self._starts = 0
+                self._starts, self._unreachable = 0, None
                 return result
             finally:
                 CURRENT.reset(token)
-            unrun = exchange.unsent or (
-                exchange.http is not None and exchange.http.session_lost
-            )
-            if unrun:
-                link.end()
+                link.leave(retire=exchange.misdirected)
+            if isinstance(failure, ConnectError):
+                self._unreachable = copy.copy(failure)
             left, attempts = left - (time.monotonic() - began), attempts + 1
-            lost = repeatable and isinstance(failure, ConnectionLostError)
-            if not (unrun or lost) or link.dismissed or attempts == _MOST_ATTEMPTS:
+            unrun = exchange.misdirected and not exchange.accepted
+            lost = exchange.misdirected or isinstance(failure, ConnectionLostError)
+            again = (unrun or (lost and repeatable)) and left > 0
+            if link.dismissed and not link.replaced:
+                again = False
+            if not again or attempts == _MOST_ATTEMPTS:
                 raise failure  # Outside the handler, as the SDK's exception may quote a secret.
 
     async def _connected(self) -> tuple[Link, Session]:
-        if self.disabled or self.closed:
-            state = (
-                "the server is disabled"
-                if self.disabled
-                else "its client has been closed"
-            )
-            raise ConnectError(state, server=self.name)
-        link = self._link
-        if (
-            link is None
-            or not link.usable
-            or link.loop is not asyncio.get_running_loop()
-        ):
-            link = self._start()
-        if link.session is None:
-            await link.settled.wait()
-        if link.failure is not None:
-            raise copy.copy(link.failure)  # Each waiter needs a traceback of its own.
-        assert link.session is not None
-        return link, link.session
+        while True:
+            if self.disabled:
+                raise ConnectError("the server is disabled", server=self.name)
+            if self.closed:
+                raise ConnectError("its client has been closed", server=self.name)
+            link, loop = self._link, asyncio.get_running_loop()
+            if link is None or not link.usable or link.loop is not loop:
+                link = self._link = self._link_in(loop)
+            if link.session is None:
+                await link.settled.wait()
+            if link.session is not None:
+                return link, link.session
+            if not link.replaced:
+                assert link.failure is not None
+                # Each waiter needs a traceback of its own.
+                raise copy.copy(link.failure)
+
+    def _link_in(self, loop: asyncio.AbstractEventLoop) -> Link:
+        """Each event loop has a link of its own."""
+        for link in list(self._running):
+            if link.loop.is_closed():
+                link.dismiss()
+                self._running.discard(link)
+            elif link.loop is loop and link.usable:
+                return link
+        return self._start()
 
     def _start(self) -> Link:
         pause = min(0.05 * 2 ** min(self._starts, 8), 2) if self._starts else 0
         delay = max(0, self._started_at + pause - time.monotonic())
         self._starts, self._started_at = self._starts + 1, time.monotonic() + delay
-        link = self._link = Link(self._route, self._watched, delay)
+        link, self._unreachable = Link(self._route, self._watched, delay), None
         self._running.add(link)
         link.task.add_done_callback(lambda _: self._running.discard(link))
         return link

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -19,17 +20,29 @@ class HttpFailure:
     body: str
     retry_after: float | None
     session_lost: bool
+    """True if the request was refused unread, as the server no longer knows this client."""
 
 
 @dataclass(slots=True, eq=False)
 class Exchange:
     options: CallOptions = field(default_factory=CallOptions)
     http: HttpFailure | None = None
-    """The last response, if it was an error: the SDK keeps none of it."""
+    """The response to the last request, if it was an error: the SDK keeps none of it."""
     unsent: bool = False
-    """True if the request is known not to have left."""
+    """True if the last request is known not to have left."""
+    accepted: bool = False
+    """True once the server has taken a request, so that the call may have run."""
+    abandoned: bool = False
+    """True once the caller has stopped waiting."""
+    release: Callable[[], None] | None = None
+    """Stops the wait for an HTTP response."""
     deliveries: set[asyncio.Task[Any]] = field(default_factory=set)
     """The progress and log handlers that are running. The call ends after them."""
+
+    @property
+    def misdirected(self) -> bool:
+        """Whether the last request failed only because its connection had already ended."""
+        return self.unsent or (self.http is not None and self.http.session_lost)
 
 
 CURRENT: ContextVar[Exchange | None] = ContextVar("exchange", default=None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import signal
 import sys
 from typing import TYPE_CHECKING, TypeVar
@@ -14,15 +15,22 @@ from ..errors import (
     ConnectionLostError,
     ProtocolError,
 )
+from ..limits import MAX_DEPTH
 from ..settings import OAuth, Remote
 from ..text import one_line
-from .exchange import Exchange
+from .exchange import Exchange, HttpFailure
+from .inbox import OversizedError
 from .variables import SetupError
 
 if TYPE_CHECKING:
+    from mcp.client.oauth import OAuthError
+
     from .link import Link
 
 E = TypeVar("E", bound=ClientError)
+
+TOO_DEEP = f"an answer is nested more than {MAX_DEPTH} levels deep"
+_TOO_LARGE = re.compile(r"(event|response) exceeded the (\d+ )?byte limit")
 
 
 def connect_error(error: BaseException, link: Link, exchange: Exchange) -> ConnectError:
@@ -41,6 +49,10 @@ def timeout_error(seconds: float, link: Link, subject: str | None) -> CallTimeou
     return _build(CallTimeoutError, message, link, Exchange(), subject)
 
 
+def lost_error(link: Link) -> ConnectionLostError:
+    return _build(ConnectionLostError, _ending(link), link, Exchange(), None)
+
+
 def call_error(
     error: Exception, link: Link, exchange: Exchange, subject: str | None
 ) -> ClientError | None:
@@ -48,62 +60,50 @@ def call_error(
     import httpx2
     from mcp import MCPError
     from mcp.client.oauth import OAuthError
+    from mcp.client.subscriptions import SubscriptionLost
     from mcp.shared.exceptions import ConnectionClosedError
     from pydantic import ValidationError
 
-    if not isinstance(error, MCPError | OAuthError | ValidationError):
+    from .http_client import PostError
+
+    broken = isinstance(error, ConnectionClosedError | PostError | SubscriptionLost)
+    if not (broken or isinstance(error, MCPError | OAuthError | ValidationError)):
         return None
     cause = _cause(error, link, exchange)
-    unsent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
-    if unsent or isinstance(error, OAuthError):
+    unreached = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+    if (unreached and not exchange.accepted) or isinstance(error, OAuthError):
         return _build(ConnectError, cause, link, exchange, subject)
-    if isinstance(error, ConnectionClosedError) and not (
-        exchange.http or link.breakdown or _oversized(error, link)
-    ):
+    if broken and not (exchange.http or _beyond_limits(error, link)):
         return _build(ConnectionLostError, cause, link, exchange, subject)
     failure = _build(ProtocolError, cause, link, exchange, subject)
-    if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
+    if isinstance(error, MCPError) and not broken:
         failure.code, failure.data = error.code, link.route.secrets.scrub(error.data)
     return failure
 
 
 def _cause(error: BaseException, link: Link, exchange: Exchange) -> str:
     from mcp import MCPError
-    from mcp.client.oauth import AuthorizationRequiredError, OAuthError
+    from mcp.client.oauth import OAuthError
     from mcp.shared.exceptions import ConnectionClosedError
     from pydantic import ValidationError
 
-    route = link.route
-    if isinstance(error, AuthorizationRequiredError):
-        if isinstance(route.target, Remote) and isinstance(route.target.auth, OAuth):
-            return f"it needs a login. Run: mcpgen login {route.settings.name}"
-        return f"its credentials were refused: {error}"
+    from .http_client import PostError
+
     if isinstance(error, OAuthError):
-        return f"authorization failed: {error} {error.description or ''}"
-    if http := exchange.http:
-        advice = "" if http.status != 401 else '. Check its "headers" or "auth"'
-        wait = (
-            ""
-            if http.retry_after is None
-            else f", retry after {http.retry_after:.0f} s"
-        )
-        body = _gist(route.secrets.redact(http.body))
-        return f"HTTP {http.status} {http.reason}{wait}{': ' + body if body else ''}{advice}"
-    if _oversized(error, link):
-        return f"an answer is larger than max_result_bytes ({route.settings.max_result_bytes:,})"
-    if isinstance(link.breakdown, RecursionError) or "recursion limit exceeded" in str(
-        error
-    ):
-        return "an answer is nested more than 100 levels deep"
-    if isinstance(error, ConnectionClosedError):
-        if error.__cause__ is not None:
-            return _network(error.__cause__, link)
-        if link.dismissed:
-            return "it was disconnected"
-        code = link.child.exit_code if link.child else None
-        return "the connection ended" if code is None else _exit(code)
+        return _unauthorized(error, link)
+    if exchange.http:
+        return _refusal(exchange.http, link)
+    if beyond := _beyond_limits(error, link):
+        return beyond
+    if isinstance(error, ConnectionClosedError | PostError):
+        return _network(error.__cause__, link) if error.__cause__ else _ending(link)
     if isinstance(error, MCPError):
-        return f"{error.message} (error {error.code})"
+        # The SDK's own wording quotes a clipped answer, in which no secret can be found.
+        unparsed = re.match(
+            "Failed to parse (JSON response|SSE message)", error.message
+        )
+        said = "the answer is not MCP" if unparsed else error.message
+        return f"{said} (error {error.code})"
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         return (
@@ -112,13 +112,55 @@ def _cause(error: BaseException, link: Link, exchange: Exchange) -> str:
     return _network(error, link)
 
 
-def _oversized(error: BaseException, link: Link) -> bool:
-    if link.child is not None:
-        return link.child.oversized
-    said = f"{error} {error.__cause__}"
-    return "response is too large" in said or (
-        "SSE stream failed" in said and "exceed" in said
-    )
+def _unauthorized(error: OAuthError, link: Link) -> str:
+    from mcp.client.oauth import AuthorizationRequiredError
+
+    target = link.route.target
+    if error.reason == "insecure_server_url":
+        return 'its "auth" needs an https URL, as the token would travel unencrypted'
+    if not isinstance(error, AuthorizationRequiredError):
+        detail = error.description or error.__cause__
+        return f"authorization failed: {error}" + (f": {detail}" if detail else "")
+    if not (isinstance(target, Remote) and isinstance(target.auth, OAuth)):
+        status = f" with HTTP {error.response.status_code}" if error.response else ""
+        return f"its credentials were refused{status}: {error}"
+    advice = f"Run: mcpgen login {link.route.settings.name}"
+    if error.reason == "insufficient_scope" and error.challenge:
+        scopes = " ".join(error.challenge.scopes)
+        return f'it needs more scopes ({scopes}). Add them to its "auth". {advice}'
+    return f"it needs a login. {advice}"
+
+
+def _refusal(http: HttpFailure, link: Link) -> str:
+    message = f"HTTP {http.status} {http.reason}"
+    if http.retry_after is not None:
+        message += f", retry after {http.retry_after:.0f} s"
+    if body := _gist(link.route.secrets.redact(http.body)):
+        message += f": {body}"
+    if http.status == 401:
+        message += (
+            '. Check its "headers", or set "auth: oauth" and run:'
+            f" mcpgen login {link.route.settings.name}"
+        )
+    return message
+
+
+def _ending(link: Link) -> str:
+    if link.dismissed:
+        return "it was disconnected"
+    code = link.child.exit_code if link.child else None
+    return "the connection ended" if code is None else _exit(code)
+
+
+def _beyond_limits(error: BaseException, link: Link) -> str | None:
+    breakdown = link.breakdown and _innermost(link.breakdown)
+    said = f"{error} {error.__cause__} {breakdown}"
+    if isinstance(breakdown, OversizedError) or _TOO_LARGE.search(said):
+        limit = link.route.settings.max_result_bytes
+        return f"an answer is larger than max_result_bytes ({limit:,})"
+    if isinstance(breakdown, RecursionError) or "recursion limit exceeded" in said:
+        return TOO_DEEP
+    return None
 
 
 def _network(error: BaseException, link: Link) -> str:

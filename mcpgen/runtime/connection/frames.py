@@ -32,13 +32,24 @@ class _Stream:
         await self.aclose()
 
 
-class Reader(_Stream):
+class _Reading(_Stream):
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> SessionMessage:
+        raise NotImplementedError
+
+    async def receive(self) -> SessionMessage:
+        try:
+            return await anext(self)
+        except StopAsyncIteration:
+            raise anyio.EndOfStream from None
+
+
+class Reader(_Reading):
     def __init__(self, inbox: Inbox) -> None:
         self._inbox = inbox
         self._parsed: deque[SessionMessage] = deque()
-
-    def __aiter__(self) -> Self:
-        return self
 
     async def __anext__(self) -> SessionMessage:
         while not self._parsed:
@@ -46,17 +57,28 @@ class Reader(_Stream):
             if frame is None:
                 raise StopAsyncIteration
             text = frame if isinstance(frame, str) else frame.decode(errors="replace")
-            value = _decode(text)
-            for part in value if isinstance(value, list) else (value,):
-                if isinstance(part, dict) and (message := _message(part)):
-                    self._parsed.append(SessionMessage(message))
+            self._parsed.extend(_messages(_decode(text)))
         return self._parsed.popleft()
 
-    async def receive(self) -> SessionMessage:
-        try:
-            return await anext(self)
-        except StopAsyncIteration:
-            raise anyio.EndOfStream from None
+
+class MendingReader(_Reading):
+    """The SDK's SSE stream, which passes on an answer it cannot parse as a bare exception."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    async def __anext__(self) -> SessionMessage:
+        while True:
+            item = await anext(self._stream)
+            if isinstance(item, SessionMessage):
+                return item
+            if isinstance(item, ValidationError):
+                for problem in item.errors():
+                    given = problem["input"]
+                    if problem["type"] == "json_invalid":
+                        given = _decode(given)
+                    for message in _messages(given):
+                        return message
 
 
 class Writer(_Stream):
@@ -89,6 +111,14 @@ def _decode(text: str) -> Any:
     return None
 
 
+def _messages(value: Any) -> list[SessionMessage]:
+    return [
+        SessionMessage(message)
+        for part in (value if isinstance(value, list) else (value,))
+        if isinstance(part, dict) and (message := _message(part))
+    ]
+
+
 def _message(data: dict[str, Any]) -> types.JSONRPCMessage | None:
     """A malformed answer becomes an error, so that its caller does not wait for another."""
     with suppress(ValidationError):
@@ -101,8 +131,8 @@ def _message(data: dict[str, Any]) -> types.JSONRPCMessage | None:
         or type(data.get("id")) not in (int, str)
     ):
         return None
+    said = json.dumps(data.get("error") or data.get("result"))
     error = types.ErrorData(
-        code=types.PARSE_ERROR,
-        message=f"the answer is not MCP: {json.dumps(data)[:2000]}",
+        code=types.PARSE_ERROR, message=f"the answer is not MCP: {said}"
     )
     return types.JSONRPCError(jsonrpc="2.0", id=data["id"], error=error)

@@ -18,7 +18,7 @@ from ..secrets import Secrets
 from ..settings import Era, OAuth, Remote, ServerSettings, Stdio
 from .callbacks import Callbacks
 from .child import Child
-from .exchange import CURRENT, Exchange
+from .exchange import CURRENT, Exchange, HttpFailure
 from .variables import SetupError, expanded
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ Target: TypeAlias = (
 
 _LOGIN_SECONDS = 300
 _CLOSING_SECONDS = 5
+_MOST_SOCKETS = 256
 
 
 @dataclasses.dataclass
@@ -63,8 +64,18 @@ class Link:
         self.child: Child | None = None
         self.breakdown: BaseException | None = None
         """What ended the session, if the transport said."""
+        self.unwound = asyncio.Event()
+        """Set once the session has ended and any `breakdown` is known."""
         self.dismissed = False
         """True if it was ended on purpose."""
+        self.replaced = False
+        """True if that was to connect again."""
+        self.slots: asyncio.Semaphore | None = None
+        """Limits the calls under way, where each takes a socket."""
+        self._exchange = Exchange()
+        self._calls = 0
+        self._retired = False
+        self._deadline: float | None = None
         self._watched = watched
         self._ending = asyncio.Event()
         self._scope: CancelScope | None = None
@@ -73,7 +84,7 @@ class Link:
     @property
     def usable(self) -> bool:
         """Whether it is connected, or may yet be."""
-        if self._ending.is_set():
+        if self._retired or self.dismissed or self._ending.is_set():
             return False
         return (
             self.session is None or self.child is None or self.child.exit_code is None
@@ -84,8 +95,30 @@ class Link:
         if self.session is None and self._scope is not None:
             self._scope.cancel()
 
+    def dismiss(self) -> None:
+        """End it from any thread, even if its event loop will never run again."""
+        self.dismissed = True
+        if not self.loop.is_closed():
+            self.loop.call_soon_threadsafe(self.end)
+        if not self.loop.is_running():
+            self.kill()
+
+    def kill(self) -> None:
+        if self.child is not None:
+            self.child.kill()
+
+    def enter(self) -> None:
+        self._calls += 1
+
+    def leave(self, *, retire: bool) -> None:
+        """A retired link takes no new call, and ends once the others have learnt their fate."""
+        self._calls -= 1
+        self._retired |= retire
+        if self._retired and not self._calls:
+            self.end()
+
     async def _own(self, delay: float) -> None:
-        exchange = Exchange()
+        exchange = self._exchange
         CURRENT.set(exchange)
         try:
             if delay > 0:
@@ -109,38 +142,40 @@ class Link:
         target = _endpoint(route.target)
         if isinstance(target, Stdio | Remote):
             target = expanded(target, route.secrets)
-        deadline = self.loop.time() + route.settings.connect_timeout
         try:
-            await self._hold(self._guess(target), route.era, deadline)
+            if not await self._hold(self._guess(target), route.era, insist=True):
+                await self._hold(self._guess(target), "modern")
         except Exception as error:
             if self.session is not None or isinstance(error, SetupError | TimeoutError):
                 raise
-            refused = exchange.http is not None and exchange.http.status in (
-                400,
-                404,
-                405,
-            )
-            if isinstance(target, Remote) and target.transport is None and refused:
-                # The spec's way to find a server of the older HTTP transport.
-                first, exchange.http = exchange.http, None
-                other = "http" if self._guess(target).transport == "sse" else "sse"
-                try:
-                    await self._hold(
-                        dataclasses.replace(target, transport=other), None, deadline
-                    )
-                except Exception:  # noqa: BLE001
-                    exchange.http = first
-                    raise error from None
-            elif (
-                route.era != "legacy"
-                and not route.spent
-                and not isinstance(target, Remote)
-            ):
-                await self._hold(
-                    target, "legacy", deadline
-                )  # Old servers die of the probe.
-            else:
+            if not isinstance(target, Remote):
+                if route.era == "legacy" or route.spent:
+                    raise
+                await self._hold(target, "legacy")  # Old servers die of the probe.
+                return
+            first = exchange.http
+            if target.transport or first is None or first.status not in (400, 404, 405):
                 raise
+            await self._hold_other(self._guess(target), exchange, error)
+
+    async def _hold_other(
+        self, tried: Remote, exchange: Exchange, error: Exception
+    ) -> None:
+        """The spec's way to find a server of the other HTTP transport."""
+        if tried.transport == "websocket":
+            raise error
+        first, exchange.http = exchange.http, None
+        other = dataclasses.replace(
+            tried, transport="http" if tried.transport == "sse" else "sse"
+        )
+        try:
+            await self._hold(other, None)
+        except Exception:
+            second: HttpFailure | None = exchange.http
+            if second is not None and second.status in (401, 403):
+                raise
+            exchange.http = first
+            raise error from None
 
     def _guess(self, target: Any) -> Any:
         if not isinstance(target, Remote) or target.transport is not None:
@@ -152,36 +187,43 @@ class Link:
             sse = target.url.partition("?")[0].rstrip("/").endswith("/sse")
         return dataclasses.replace(target, transport="sse" if sse else "http")
 
-    async def _hold(self, target: Any, era: Era | None, deadline: float) -> None:
-        """Connect, and stay connected until the end."""
+    async def _hold(self, target: Any, era: Era | None, insist: bool = False) -> bool:
+        """Connect, and stay connected until the end.
+
+        With `insist`, give up and return False if the server's era is left in doubt.
+        """
         if self._ending.is_set():
-            return
+            return True
+        self.breakdown = None
         try:
             if isinstance(target, Stdio):  # It starts up while `mcp` is being imported.
                 self.child = Child(self.route.settings, self.route.secrets)
                 await self.child.start(target)
-            await self._converse(target, era, deadline)
+            return await self._converse(target, era, insist)
+        except Exception as error:
+            self.breakdown = error
+            raise
         finally:
+            if self.session is not None:
+                self.unwound.set()
             if self.child is not None:
                 await self.child.stop(patience=0.25 if self.session is None else 2)
 
-    async def _converse(self, target: Any, era: Era | None, deadline: float) -> None:
-        began = self.loop.time()
+    async def _converse(self, target: Any, era: Era | None, insist: bool) -> bool:
         import anyio
 
-        from .auth import may_ask
         from .negotiate import negotiate
         from .session import Session
 
         route = self.route
-        deadline += self.loop.time() - began  # Importing is not the server's fault.
-        if isinstance(target, Remote):
-            if isinstance(target.auth, OAuth) and may_ask(target.auth):
-                deadline += _LOGIN_SECONDS
-            era = "legacy" if target.transport == "sse" else era
-        with anyio.CancelScope(deadline=deadline) as self._scope:
+        transport = target.transport if isinstance(target, Remote) else None
+        era = "legacy" if transport == "sse" else era
+        self.slots = asyncio.Semaphore(_MOST_SOCKETS) if transport == "http" else None
+        if self._deadline is None:  # Only now, as importing is not the server's fault.
+            self._deadline = self.loop.time() + _allowance(target, route.settings)
+        with anyio.CancelScope(deadline=self._deadline) as self._scope:
             if self._ending.is_set():
-                return
+                return True
             async with (
                 self._transport(target) as streams,
                 Session(
@@ -189,11 +231,12 @@ class Link:
                 ) as session,
             ):
                 try:
-                    await negotiate(session, era)
+                    sure = await negotiate(session, era, self._exchange)
+                    if insist and not (sure or transport == "http" or route.spent):
+                        return False
                     await self._subscribe(session)
                     self._scope.deadline = math.inf
-                    route.era = session.era
-                    route.sse = isinstance(target, Remote) and target.transport == "sse"
+                    route.era, route.sse = session.era, transport == "sse"
                     self.session = session
                     self.settled.set()
                     await self._ending.wait()
@@ -202,9 +245,9 @@ class Link:
                     self._scope.deadline = self.loop.time() + _CLOSING_SECONDS
         if self.session is None:
             raise TimeoutError
+        return True
 
-    def _broke(self, error: BaseException | None = None) -> None:
-        self.breakdown = self.breakdown or error
+    def _broke(self) -> None:
         if self.session is not None:
             self._ending.set()
 
@@ -233,7 +276,7 @@ class Link:
         if isinstance(target, Remote):
             from .remote import open_remote
 
-            return open_remote(target, route.settings, route.secrets, self._broke)
+            return open_remote(target, route.settings, route.secrets)
         from mcp.client._memory import InMemoryTransport
         from mcp.server import MCPServer, Server
 
@@ -250,6 +293,16 @@ class Link:
             raise SetupError(f"a {type(target).__name__} is no way to reach a server")
         made: Transport = target()
         return made
+
+
+def _allowance(target: Any, settings: ServerSettings) -> float:
+    """The seconds that connecting may take. A person who has to log in gets more."""
+    if isinstance(target, Remote) and isinstance(target.auth, OAuth):
+        from .auth import may_ask
+
+        if may_ask(target.auth):
+            return settings.connect_timeout + _LOGIN_SECONDS
+    return settings.connect_timeout
 
 
 def _endpoint(target: Any) -> Any:

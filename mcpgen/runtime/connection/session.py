@@ -18,6 +18,7 @@ from mcp.shared import inbound
 from mcp.shared.dispatcher import CallOptions as WireOptions
 from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 
+from ..options import InputRequired
 from ..settings import Era, ServerSettings
 from .callbacks import Callbacks, Change, ChangeKind, settled
 from .exchange import CURRENT, Exchange
@@ -25,6 +26,11 @@ from .watch import Watches
 
 _MOST_INPUT_ROUNDS = 10
 _ABANDONED_CALL_LINGERS = 10.0
+_OFFERED: dict[str, Any] = {
+    "elicitation": {"form": {}, "url": {}},
+    "roots": {"listChanged": True},
+    "sampling": {},
+}
 _CHANGES: dict[str, ChangeKind] = {
     "notifications/tools/list_changed": "tools",
     "notifications/prompts/list_changed": "prompts",
@@ -34,15 +40,17 @@ _CHANGES: dict[str, ChangeKind] = {
 
 
 class _Dispatcher(JSONRPCDispatcher[Any]):
-    on_end: Callable[[BaseException | None], None]
+    on_end: Callable[[], None]
+
+    @property
+    def ended(self) -> bool:
+        return self._closed
 
     async def run(self, *args: Any, **options: Any) -> None:
         try:
             await super().run(*args, **options)
-        except RecursionError as error:
-            self.on_end(error)
         finally:
-            self.on_end(None)
+            self.on_end()
 
 
 class Session(ClientSession):
@@ -51,11 +59,11 @@ class Session(ClientSession):
         streams: Any,
         settings: ServerSettings,
         callbacks: Callbacks,
-        on_end: Callable[[BaseException | None], None],
+        on_end: Callable[[], None],
     ) -> None:
         self._wire = _Dispatcher(streams[0], streams[1])
         self._wire.on_end = on_end
-        self._server = settings.name
+        self.server = settings.name
         self._callbacks = callbacks
         self._declared = settings.capabilities
         self._identity = {
@@ -82,15 +90,22 @@ class Session(ClientSession):
     def era(self) -> Era:
         return "legacy" if self.discover_result is None else "modern"
 
+    @property
+    def ended(self) -> bool:
+        return self._wire.ended
+
     async def ask(
         self, method: str, params: dict[str, Any], exchange: Exchange
     ) -> dict[str, Any]:
         """Send a request, supply any input that the server asks for, and return its answer."""
+        relay = exchange.options.relay if self.discover_result is not None else None
+        if relay is not None:
+            params = {**params, **relay.supplied}
         self._under_way.add(exchange)
         try:
             answer = await self._send(method, params, exchange)
-            rounds = 0
-            while answer.get("resultType") == "input_required":
+            exchange.accepted, rounds = True, 0
+            while relay is None and _needs_input(answer):
                 if (rounds := rounds + 1) > _MOST_INPUT_ROUNDS:
                     message = f"it asked for more input {_MOST_INPUT_ROUNDS} times in one call"
                     raise MCPError(types.INVALID_REQUEST, message)
@@ -99,9 +114,14 @@ class Session(ClientSession):
                 )
             if exchange.deliveries:
                 await asyncio.wait(exchange.deliveries)
+            if _needs_input(answer):
+                raise InputRequired(answer)
             return answer
         except asyncio.CancelledError:
             self._doubtful_until = time.monotonic() + _ABANDONED_CALL_LINGERS
+            exchange.abandoned = True
+            if exchange.release is not None:
+                exchange.release()
             raise
         finally:
             self._under_way.discard(exchange)
@@ -109,7 +129,7 @@ class Session(ClientSession):
     def _send(
         self, method: str, params: dict[str, Any], exchange: Exchange
     ) -> Awaitable[dict[str, Any]]:
-        options = exchange.options
+        options, exchange.unsent = exchange.options, self.ended
         headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: self.protocol_version or ""}
         meta = dict(options.meta or ())
         if self.discover_result is not None:
@@ -131,23 +151,20 @@ class Session(ClientSession):
     def _envelope(self, exchange: Exchange, meta: Mapping[str, Any]) -> dict[str, Any]:
         """What the modern era says with each request, in place of a handshake."""
         options, callbacks = exchange.options, self._callbacks
-        offered = {
-            "elicitation": {"form": {}, "url": {}},
-            "roots": {"listChanged": True},
-            "sampling": {},
-        }
-        declared = (
-            (*self._declared, "elicitation") if options.on_elicit else self._declared
-        )
+        declared = {name: _OFFERED[name] for name in self._declared}
+        if options.on_elicit is not None:
+            declared["elicitation"] = _OFFERED["elicitation"]
+        if options.on_sample is not None:
+            declared["sampling"] = _OFFERED["sampling"]
+        if options.relay is not None:
+            declared = dict(options.relay.capabilities)
         wants_log = options.on_log or callbacks.on_log
         return {
             **({types.LOG_LEVEL_META_KEY: callbacks.log_level} if wants_log else {}),
             **meta,
             types.PROTOCOL_VERSION_META_KEY: self.protocol_version,
             types.CLIENT_INFO_META_KEY: self._identity,
-            types.CLIENT_CAPABILITIES_META_KEY: {
-                name: offered[name] for name in declared
-            },
+            types.CLIENT_CAPABILITIES_META_KEY: declared,
         }
 
     async def _input(self, answer: dict[str, Any]) -> dict[str, Any]:
@@ -176,16 +193,18 @@ class Session(ClientSession):
             if cause is not None and cause.options.on_elicit is not None:
                 return await settled(cause.options.on_elicit(request.params))
             if callbacks.on_elicit is not None:
-                return await settled(callbacks.on_elicit(self._server, request.params))
+                return await settled(callbacks.on_elicit(self.server, request.params))
             return types.ElicitResult(action="decline")
         if isinstance(request, types.CreateMessageRequest):
+            if cause is not None and cause.options.on_sample is not None:
+                return await settled(cause.options.on_sample(request.params))
             if callbacks.on_sample is not None:
-                return await settled(callbacks.on_sample(self._server, request.params))
+                return await settled(callbacks.on_sample(self.server, request.params))
             return types.ErrorData(
                 code=types.INVALID_REQUEST, message="Sampling not supported"
             )
         roots = callbacks.roots or ()
-        folders = await settled(roots(self._server)) if callable(roots) else roots
+        folders = await settled(roots(self.server)) if callable(roots) else roots
         listed = [
             {"uri": path.absolute().as_uri(), "name": path.name} for path in folders
         ]
@@ -198,11 +217,11 @@ class Session(ClientSession):
             if cause is not None and cause.options.on_log is not None:
                 await _deliver(cause, cause.options.on_log, message.params)
             elif callbacks.on_log is not None:
-                await _deliver(cause, callbacks.on_log, self._server, message.params)
+                await _deliver(cause, callbacks.on_log, self.server, message.params)
         elif not isinstance(message, Exception) and message.method in _CHANGES:
             uri = getattr(message.params, "uri", None)
             if callbacks.on_change is not None:
-                change = Change(self._server, _CHANGES[message.method], uri)
+                change = Change(self.server, _CHANGES[message.method], uri)
                 await settled(callbacks.on_change(change))
 
     def _cause(self) -> Exchange | None:
@@ -212,6 +231,10 @@ class Session(ClientSession):
         if len(self._under_way) == 1 and time.monotonic() > self._doubtful_until:
             return next(iter(self._under_way))
         return None
+
+
+def _needs_input(answer: dict[str, Any]) -> bool:
+    return answer.get("resultType") == "input_required"
 
 
 async def _deliver(

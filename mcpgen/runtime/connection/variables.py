@@ -9,11 +9,9 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from ..secrets import Secrets
-from ..settings import Bearer, ClientCredentials, OAuth, Remote, Stdio
+from ..settings import VARIABLE, Bearer, ClientCredentials, OAuth, Remote, Stdio, flags
 
 E = TypeVar("E", bound=Stdio | Remote)
-VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}", re.ASCII)
-"""A doubled dollar sign keeps the text as it is, less one dollar sign."""
 
 
 class SetupError(Exception):
@@ -58,11 +56,3 @@ def expanded(endpoint: E, secrets: Secrets) -> E:
             else f"the environment variable {names} is not set"
         )
     return result
-
-
-def flags(args: list[str] | tuple[str, ...]) -> list[str]:
-    """For each argument of a command, the flag whose value it is, or an empty text."""
-    return [
-        before if re.fullmatch(r"--?[\w-]+", before) and not arg.startswith("-") else ""
-        for before, arg in zip(["", *args], args, strict=False)
-    ]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mcp import MCPError
 from mcp.client.subscriptions import SubscriptionLost, listen
 
-from .exchange import Exchange
+from .exchange import CURRENT, Exchange
 
 if TYPE_CHECKING:
     from .session import Session
@@ -25,7 +25,7 @@ class Watches:
     async def add_lists(self) -> None:
         if self._session.era == "modern":
             kinds = ("tools", "prompts", "resources")
-            with suppress(MCPError):  # Its lists may be fixed.
+            with suppress(MCPError, SubscriptionLost):  # Its lists may be fixed.
                 await self._listen(
                     None, {f"{kind}_list_changed": True for kind in kinds}
                 )
@@ -50,6 +50,7 @@ class Watches:
         accepted: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
         async def keep_listening() -> None:
+            CURRENT.set(None)  # It outlives the call that started it.
             while True:
                 try:
                     async with listen(self._session, **wanted) as events:
@@ -57,7 +58,7 @@ class Watches:
                             accepted.set_result(None)
                         async for _ in events:
                             pass
-                except (MCPError, SubscriptionLost) as error:
+                except Exception as error:  # noqa: BLE001
                     if not accepted.done():
                         del self._listening[key]
                         accepted.set_exception(error)
