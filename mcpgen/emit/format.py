@@ -9,6 +9,7 @@ from ruff import find_ruff_bin
 
 _SETTINGS = ("--isolated", "--no-cache", "--quiet", "--target-version", "py311")
 _LINT = ("check", "--fix", "--unsafe-fixes", "--select", "F401,I001,PIE790,RUF022")
+_REJOIN = ("--config", "lint.isort.split-on-trailing-comma = false")
 
 
 class InvalidCodeError(Exception):
@@ -26,7 +27,7 @@ def formatted(sources: Mapping[str, str]) -> dict[str, str]:
         }
         for path, file in files.items():
             file.write_bytes(sources[path].encode())
-        for command in (_LINT, ("format",)):
+        for command in ((*_LINT, *_REJOIN), ("format",)):
             run = subprocess.run(
                 [find_ruff_bin(), *command, *_SETTINGS, "--no-respect-gitignore", "."],
                 cwd=scratch,

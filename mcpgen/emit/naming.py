@@ -10,7 +10,10 @@ from mcpgen.runtime.canonical import digest
 
 _LONGEST = 80
 _WORD = re.compile(
-    r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+[a-z]*|[^\x00-\x7f]+"
+    r"[A-Z]{2,}s(?![a-z])"  # URLs
+    r"|[A-Z]+\d[a-z\d]*"  # S3, K8s
+    r"|[A-Z]+(?![a-z\x80-\U0010ffff])"  # HTTP
+    r"|[A-Z]?[a-z\d\x80-\U0010ffff]+"
 )
 _ONE_WORD = re.compile(
     r"OAuth|GitHub|GitLab|GraphQL|IPv[46]|JavaScript|TypeScript|YouTube|iOS"
@@ -67,14 +70,10 @@ RESERVED_CLASSES = frozenset(
 
 @lru_cache(maxsize=65536)
 def words(text: str) -> tuple[str, ...]:
-    """The words of a name in any convention. Accents go; other scripts stay."""
+    """The words of a name in any convention and script, in the form that Python folds them to."""
     if not text.isascii():
-        text = re.sub(
-            "(?<=[A-Za-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", text)
-        )
-        text = "".join(
-            c if _is_letter(c) else " " for c in unicodedata.normalize("NFKC", text)
-        )
+        folded = unicodedata.normalize("NFKC", text)
+        text = "".join(c if _is_letter(c) else " " for c in folded)
     found = _WORD.findall(_ONE_WORD.sub(lambda match: match[0].capitalize(), text))
     return tuple(unicodedata.normalize("NFKC", word.lower()) for word in found)
 
@@ -129,9 +128,9 @@ def class_name(*parts: str) -> str:
 
 def module_name(method: str) -> str:
     """A file name that every system accepts, and tells from the others."""
-    if not method.isascii() or method != method.lower() or method in _DEVICES:
-        return f"{re.sub(r'[^a-z0-9]+', '_', method.lower()).strip('_') or 'tool'}_{digest(method)[:6]}"
-    return method
+    if method.isascii() and method == method.lower() and method not in _DEVICES:
+        return method
+    return "_".join(["tool", *re.findall("[a-z0-9]+", method.lower()), digest(method)[:6]])
 
 
 def server_identifier(typed: str) -> str:

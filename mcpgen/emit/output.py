@@ -1,4 +1,4 @@
-"""The output folder: what is in it, how that differs from what should be, and changing it safely."""
+"""The output folder: what is in it, how that differs from the plan, and changing it safely."""
 
 import shutil
 from collections.abc import Iterable, Mapping
@@ -30,12 +30,13 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         found = manifest.read(path)
-        if found is None and path.exists():
-            if not path.is_dir() or any(p.name not in _LITTER for p in path.iterdir()):
-                raise UsageError(
-                    f"{path} has files that mcpgen did not write: there is no {manifest.NAME} "
-                    'in it. Set "output" to a new or empty folder.'
-                )
+        if path.is_file():
+            raise UsageError(f'{path} is a file. Set "output" to a new or empty folder.')
+        if found is None and any(p.name not in _LITTER for p in path.glob("*")):
+            raise UsageError(
+                f"{path} has files that mcpgen did not write: there is no {manifest.NAME} "
+                'in it. Set "output" to a new or empty folder.'
+            )
         self.manifest = found or Manifest()
         self._contents = {name: self.content(name) for name in self.manifest.files}
         self.missing = [

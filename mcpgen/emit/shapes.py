@@ -269,6 +269,8 @@ class Shapes:
 
     def _fill(self, shape: Shape, view: View, variant: bool) -> None:
         properties, required = view.properties, view.required
+        if not self.is_input:  # Readers take an empty alias for none, so this one stays an extra.
+            properties = {wire: views for wire, views in properties.items() if wire}
         wanted = {
             wire: naming.snake(wire, naming.RESERVED_FIELDS) for wire in properties
         }

@@ -155,7 +155,10 @@ class ToolInfo(_Parameterised):
         """`result` as the tool's output model, or an `OutputError`."""
         value = result.json()
         self.check_result(result, value)
-        return result.convert(value, model)
+        try:  # Strictly, so that no value is converted to fit the wrong member of a union.
+            return model.model_validate(value, strict=True)
+        except ValueError:
+            return result.convert(value, model)
 
 
 @dataclass(frozen=True, kw_only=True)
