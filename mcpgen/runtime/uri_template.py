@@ -71,6 +71,38 @@ def expand(template: str, values: Mapping[str, Any]) -> str:
     return _EXPRESSION.sub(replace, template)
 
 
+def fits(template: str, uri: str) -> bool:
+    """Whether some values would expand to `uri`. It takes linear time, whatever the template."""
+    pieces = _EXPRESSION.split(template)
+    if not uri.startswith(pieces[0]):
+        return False
+    reached = {len(pieces[0])}
+    for operator, names, literal in zip(
+        pieces[1::3], pieces[2::3], pieces[3::3], strict=True
+    ):
+        ends = _ends(uri, reached, operator, names)
+        reached = {end + len(literal) for end in ends if uri.startswith(literal, end)}
+    return len(uri) in reached
+
+
+def _ends(uri: str, starts: set[int], operator: str, names: str) -> set[int]:
+    """Where an expression can end that begins at one of `starts`."""
+    style = _STYLES[operator]
+    several = "," in names or "*" in names
+    stops = "#" if operator in ("?", "&") or (operator == "/" and several) else "/?#"
+    ends, inside = set(starts), False
+    for index in range(min(starts, default=len(uri)), len(uri)):
+        character = uri[index]
+        allowed = style.reserved or character not in stops
+        opens = index in starts and (
+            character == style.first if style.first else allowed
+        )
+        inside = opens or (inside and allowed)
+        if inside:
+            ends.add(index + 1)
+    return ends
+
+
 def _parse(match: re.Match[str]) -> Iterator[Variable]:
     for text in match[2].split(","):
         if (parsed := _VARIABLE.fullmatch(text.strip())) and parsed[1]:

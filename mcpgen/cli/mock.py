@@ -1,0 +1,66 @@
+"""mcpgen mock"""
+
+from pathlib import Path
+
+import click
+
+from mcpgen.cli import output
+from mcpgen.cli.options import config_option, verbosity
+from mcpgen.errors import UsageError
+
+
+@click.command("mock")
+@click.argument("server")
+@config_option
+@click.option(
+    "--transport",
+    type=click.Choice(["stdio", "http"]),
+    default="stdio",
+    show_default=True,
+)
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="Any but a loopback address needs MCP_SERVER_TOKEN.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="0 takes a free one.",
+)
+@click.option(
+    "--allow-host",
+    metavar="NAME",
+    multiple=True,
+    help="A name, besides localhost, by which clients address it.",
+)
+@verbosity
+def command(
+    server: str,
+    config_path: Path,
+    transport: str,
+    host: str,
+    port: int,
+    allow_host: tuple[str, ...],
+) -> None:
+    """Serve a snapshot, with placeholder results."""
+    from mcpgen import pipeline
+    from mcpgen.config import load_config
+    from mcpgen.mock import mock_server
+    from mcpgen.runtime.server import command, stdio
+    from mcpgen.runtime.server.errors import ServeError
+
+    config = load_config(config_path)
+    mock = mock_server(pipeline.catalog(config, config.server_name(server)))
+    mock.allowed_hosts += allow_host
+    command.show_log("warning" if output.is_quiet() else "info")
+    try:
+        if transport == "stdio":
+            stdio.serve(mock)
+        else:
+            command.serve_http(mock, host, port, "/mcp", sessions=False)
+    except ServeError as error:
+        raise UsageError(str(error)) from None

@@ -1,0 +1,144 @@
+"""The client that made a request: what it may be told and asked, in either protocol era."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Collection, Mapping
+from itertools import count
+from typing import Any, TypeVar, get_args
+
+from mcp import MCPError, types
+from mcp.server import ServerRequestContext
+from mcp.shared.message import ServerMessageMetadata
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import BaseModel
+
+from ..options import CallOptions, Relay
+
+Request = ServerRequestContext[Any, Any]
+M = TypeVar("M", bound=BaseModel)
+
+RESERVED_META = "io.modelcontextprotocol/"
+_LEVELS = get_args(types.LoggingLevel)
+
+
+def is_modern(request: Request) -> bool:
+    return request.protocol_version in MODERN_PROTOCOL_VERSIONS
+
+
+def session_state(request: Request) -> dict[str, Any]:
+    """What lasts as long as a legacy session. The SDK gives handlers no public way to it."""
+    return request.session._connection.state
+
+
+def dump(model: BaseModel) -> dict[str, Any]:
+    return model.model_dump(by_alias=True, mode="json", exclude_none=True)
+
+
+class Question:
+    """Input that a call waits for, from a client that can be asked only through a result."""
+
+    def __init__(self, request: BaseModel) -> None:
+        self.request = dump(request)
+        self.answer: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+
+
+class Caller:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        """In the modern era, each answer to a question comes with a new request."""
+        self.listening = True
+        self.modern = is_modern(request)
+        self.questions: dict[str, Question] = {}
+        self.asked: asyncio.Future[None] | None = None
+        self.supplied: Mapping[str, Any] | None = None
+        """What the client sent for the upstream's last request for input, if it is relayed."""
+        self._numbers = count(1)
+        capabilities = request.session.client_capabilities
+        reachable = self.modern or request.session.can_send_request
+        self.offers = dump(capabilities) if capabilities and reachable else {}
+
+    @property
+    def can_answer(self) -> bool:
+        return "elicitation" in self.offers or "sampling" in self.offers
+
+    def options(self, allowed: Collection[str]) -> CallOptions:
+        """Options that tie a call of an upstream, which may ask for `allowed`, to this client."""
+        given: Mapping[str, Any] = self.request.meta or {}
+        meta = {
+            key: value
+            for key, value in given.items()
+            if key != "progress_token" and not key.startswith(RESERVED_META)
+        }
+        if level := self._level:
+            meta[types.LOG_LEVEL_META_KEY] = level
+        offers = {
+            name: offer
+            for name, offer in self.offers.items()
+            if name == "elicitation" or name in allowed
+        }
+        return CallOptions(
+            meta=meta,
+            on_progress=self.progress if "progress_token" in given else None,
+            on_log=self.log if level or not self.modern else None,
+            on_elicit=self.elicit if "elicitation" in offers else None,
+            on_sample=self.sample if "sampling" in offers else None,
+            relay=None if self.supplied is None else Relay(offers, self.supplied),
+        )
+
+    async def progress(
+        self, progress: float, total: float | None, message: str | None
+    ) -> None:
+        if self.listening:
+            await self.request.session.report_progress(progress, total, message)
+
+    async def log(self, params: types.LoggingMessageNotificationParams) -> None:
+        level = self._level or (None if self.modern else "debug")
+        if level and self.listening and params.level in _LEVELS[_LEVELS.index(level) :]:
+            await self.request.session.send_notification(
+                types.LoggingMessageNotification(params=params), self.request.request_id
+            )
+
+    async def elicit(self, params: types.ElicitRequestParams) -> types.ElicitResult:
+        modes = self.offers.get("elicitation")
+        if modes is None or params.mode not in (modes or ("form",)):
+            return types.ElicitResult(action="decline")
+        if params.mode == "url" and params.elicitation_id is None and not self.modern:
+            name = f"{self.request.request_id}-{next(self._numbers)}"
+            params = params.model_copy(update={"elicitation_id": name})
+        try:
+            request = types.ElicitRequest(params=params)
+            return await self._ask(request, types.ElicitResult)
+        except MCPError:
+            return types.ElicitResult(action="decline")
+
+    async def sample(
+        self, params: types.CreateMessageRequestParams
+    ) -> types.CreateMessageResult:
+        request = types.CreateMessageRequest(params=params)
+        return await self._ask(request, types.CreateMessageResult)
+
+    @property
+    def _level(self) -> str | None:
+        if self.modern:
+            level = (self.request.meta or {}).get(types.LOG_LEVEL_META_KEY)
+        else:
+            level = session_state(self.request).get("level")
+        return str(level) if level in _LEVELS else None
+
+    async def _ask(
+        self, request: types.ElicitRequest | types.CreateMessageRequest, answer: type[M]
+    ) -> M:
+        if not self.modern:
+            related = ServerMessageMetadata(related_request_id=self.request.request_id)
+            return await self.request.session.send_request(
+                request, answer, metadata=related
+            )
+        key = f"question-{next(self._numbers)}"
+        question = self.questions[key] = Question(request)
+        if self.asked is not None and not self.asked.done():
+            self.asked.set_result(None)
+        try:
+            return answer.model_validate(await question.answer)
+        finally:
+            self.questions.pop(key, None)

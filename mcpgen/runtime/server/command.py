@@ -1,0 +1,103 @@
+"""The command line of `serve.py` and of `python -m <package>.server`."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import logging
+import signal
+import socket
+from collections.abc import Sequence
+from typing import Any
+
+from . import stdio
+from .access import NEEDS_TOKEN, TOKEN_VARIABLE, is_loopback, verifier_for
+from .base import BaseServer
+from .errors import ServeError
+from .gateway import logger
+
+_GRACE = 10
+
+
+def main(server: BaseServer[Any], argv: Sequence[str] | None) -> None:
+    parser = _parser(server.name)
+    options = parser.parse_args(argv)
+    server.allowed_hosts += options.allow_host
+    server.allowed_origins += options.allow_origin
+    show_log(options.log_level)
+    try:
+        if options.transport == "stdio":
+            stdio.serve(server)
+        else:
+            serve_http(
+                server, options.host, options.port, options.path, not options.stateless
+            )
+    except ServeError as error:
+        parser.exit(2, f"error: {error}\n")
+
+
+def show_log(level: str = "info") -> None:
+    """Write the log to stderr, unless the program has set up logging for itself."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logger.setLevel(level.upper())
+
+
+def serve_http(
+    server: BaseServer[Any], host: str, port: int, path: str, sessions: bool
+) -> None:
+    """Returns on SIGTERM or SIGINT, once calls have ended and every upstream is closed."""
+    import uvicorn
+    from sse_starlette.sse import AppStatus
+
+    verifier = verifier_for(server.token, server.token_verifier)
+    if verifier is None and not is_loopback(host):
+        raise ServeError(f'"{host}" is not a loopback address: {NEEDS_TOKEN}')
+    name = f"[{host}]" if ":" in host else host
+    if host not in ("", "0.0.0.0", "::"):
+        server.allowed_hosts.append(name)
+    elif not server.allowed_hosts:
+        logger.warning("Only requests for localhost are served; see --allow-host")
+    app = server.http_app(path=path, sessions=sessions)
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        log_level="warning",
+        access_log=False,
+        timeout_graceful_shutdown=_GRACE,
+    )
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise ServeError(f"cannot listen on {name}:{port}: {error}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    async def serve() -> None:
+        async with server.running(), app.lifespan():
+            logger.info("Serving http://%s:%d%s", name, listener.getsockname()[1], path)
+            await uvicorn.Server(config).serve([listener])
+
+    # Once it has stopped, uvicorn raises the signal again. The upstreams are still open then.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)
+    AppStatus.disable_automatic_graceful_drain()  # type: ignore[no-untyped-call]
+    with listener:
+        asyncio.run(serve())
+
+
+def _parser(name: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=f"Serve {name} over MCP.",
+        epilog=f"Over HTTP, clients must send {TOKEN_VARIABLE} as a bearer token if it is set.",
+    )
+    add = parser.add_argument
+    add("--transport", choices=("stdio", "http"), default="stdio")
+    add("--host", default="127.0.0.1", help="any but a loopback address needs a token")
+    add("--port", type=int, default=8000, help="8000 by default; 0 takes a free one")
+    add("--path", default="/mcp", help="/mcp by default")
+    add("--stateless", action="store_true", help="give legacy clients no sessions")
+    for option, metavar in (("--allow-host", "NAME"), ("--allow-origin", "ORIGIN")):
+        text = "accept it besides localhost; may be repeated"
+        add(option, metavar=metavar, action="append", default=[], help=text)
+    add("--log-level", choices=("info", "warning", "error"), default="info")
+    return parser

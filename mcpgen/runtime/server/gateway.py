@@ -1,0 +1,275 @@
+"""The handlers of the SDK's server: from a request to an entry, through middleware, and back."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server.mcpserver.exceptions import MCPServerError, ResourceNotFoundError
+
+from ..catalog import ToolInfo
+from ..connection import Connection
+from ..errors import (
+    ArgumentError,
+    CallTimeoutError,
+    ClientError,
+    ConnectError,
+    ConnectionLostError,
+    OutputError,
+    ProtocolError,
+    ToolError,
+)
+from ..options import InputRequired
+from ..text import one_line
+from .call import Call, Entry, Kind, Middleware, Proceed, Result
+from .caller import RESERVED_META, Caller, Request, dump, is_modern
+from .errors import MissingFakeError, Refusal
+from .listing import Listing, legacy_result
+from .replies import text_result
+from .resources import Resources
+from .upstreams import completion_entry
+from .waiting import WAITING, Waiting
+
+logger = logging.getLogger("mcpgen.server")
+
+LISTS = {
+    "tools/list": "tools",
+    "prompts/list": "prompts",
+    "resources/list": "resources",
+    "resources/templates/list": "resourceTemplates",
+}
+_RELAYED = "upstream:"
+# These say that the upstream's transport failed, and would mislead a client about its own.
+_TRANSPORT_CODES = (
+    None,
+    types.PARSE_ERROR,
+    types.HEADER_MISMATCH,
+    types.UNSUPPORTED_PROTOCOL_VERSION,
+)
+# The errors' own messages quote addresses and an upstream's stderr, which clients must not see.
+_OUTAGES: dict[type[ClientError], str] = {
+    ConnectError: "cannot be reached. The call was not sent.",
+    ConnectionLostError: "went away before it answered. The call may have run.",
+    CallTimeoutError: "did not answer in time. The call may have run.",
+    ProtocolError: "gave no usable answer.",
+}
+
+
+class Gateway:
+    def __init__(
+        self,
+        *,
+        tools: Mapping[str, Entry],
+        prompts: Mapping[str, Entry],
+        resources: Resources,
+        connections: Mapping[str, Connection],
+        middleware: Sequence[Middleware],
+    ) -> None:
+        self.tools = tools
+        self.waiting = Waiting()
+        self._prompts = prompts
+        self._resources = resources
+        self._connections = connections
+        self._middleware = middleware
+        self._listings: dict[tuple[str, str], Listing] = {}
+        self._items = {
+            "tools": [entry.definition for entry in tools.values()],
+            "prompts": [entry.definition for entry in prompts.values()],
+            "resources": resources.listed,
+            "resourceTemplates": resources.templates,
+        }
+
+    def page(self, request: Request) -> dict[str, Any]:
+        place = method, version = request.method, request.protocol_version
+        if place not in self._listings:
+            key = LISTS[method]
+            self._listings[place] = Listing(
+                method, key, self._items[key], version, is_modern(request)
+            )
+        return self._listings[place].page((request.params or {}).get("cursor"))
+
+    async def call_tool(
+        self, request: Request, params: types.CallToolRequestParams
+    ) -> dict[str, Any]:
+        entry = self.tools.get(params.name)
+        return await self._serve(request, "tool", params.name, entry, params.arguments)
+
+    async def get_prompt(
+        self, request: Request, params: types.GetPromptRequestParams
+    ) -> dict[str, Any]:
+        name, arguments = params.name, params.arguments
+        return await self._serve(
+            request, "prompt", name, self._prompts.get(name), arguments
+        )
+
+    async def read_resource(
+        self, request: Request, params: types.ReadResourceRequestParams
+    ) -> dict[str, Any]:
+        try:
+            entry = await self._resources.entry(params.uri)
+        except ClientError as error:
+            _log("resource", params.uri, _outcome(error), time.perf_counter())
+            raise _error(error, params.uri) from None
+        return await self._serve(request, "resource", params.uri, entry, None)
+
+    async def complete(
+        self, request: Request, params: types.CompleteRequestParams
+    ) -> dict[str, Any]:
+        known: Mapping[str, object]
+        if isinstance(params.ref, types.PromptReference):
+            name, known = params.ref.name, self._prompts
+            item = self._prompts[name].info if name in known else None
+        else:
+            name, known = params.ref.uri, self._resources.completable
+            item = self._resources.completable.get(name)
+        connection = self._connections.get(item.server) if item else None
+        entry = completion_entry(item, connection) if name in known else None
+        arguments = params.model_dump(include={"argument", "context"})
+        return await self._serve(request, "completion", name, entry, arguments)
+
+    async def _serve(
+        self,
+        request: Request,
+        kind: Kind,
+        name: str,
+        entry: Entry | None,
+        arguments: dict[str, Any] | None,
+    ) -> dict[str, Any]:
+        if entry is None:
+            _log(kind, name, "unknown", time.perf_counter())
+            raise _unknown(kind, name)
+        caller = Caller(request)
+        call = Call(
+            kind=kind,
+            name=name,
+            server=entry.server,
+            tool=entry.info if isinstance(entry.info, ToolInfo) else None,
+            arguments=arguments or {},
+            caller=caller,
+        )
+        if not caller.modern:
+            return await self._answer(call, entry)
+        if kind == "completion":  # Its result cannot be a question.
+            caller.offers = {}
+        params = request.params or {}
+        state = params.get("requestState")
+        if state is not None and state.startswith(WAITING):
+            return await self.waiting.resume(state, call)
+        if state is not None and not (entry.forwards and state.startswith(_RELAYED)):
+            raise MCPError(types.INVALID_PARAMS, "Invalid requestState")
+        if entry.forwards:
+            supplied = {
+                "inputResponses": params.get("inputResponses"),
+                "requestState": state and state.removeprefix(_RELAYED),
+            }
+            caller.supplied = {k: v for k, v in supplied.items() if v is not None}
+        if caller.can_answer:
+            return await self.waiting.start(call, self._answer(call, entry))
+        return await self._answer(call, entry)
+
+    async def _answer(self, call: Call, entry: Entry) -> dict[str, Any]:
+        began, outcome = time.perf_counter(), "cancelled"
+        bug: Exception | None = None
+        run: Proceed = entry.run
+        for middleware in reversed(self._middleware):
+            run = partial(_through, middleware, run)
+        try:
+            result = dump(await run(call))
+            outcome = "error" if result.get("isError") else "ok"
+        except InputRequired as wanted:
+            outcome, result = "input required", dict(wanted.answer)
+            if isinstance(result.get("requestState"), str):
+                result["requestState"] = _RELAYED + result["requestState"]
+        except Exception as error:  # noqa: BLE001
+            outcome = _outcome(error)
+            expected = ClientError | Refusal | MCPError | MCPServerError
+            bug = None if isinstance(error, expected) else error
+            result = dump(_failure(error, call))
+        finally:
+            _log(call.kind, call.name, outcome, began, bug)
+        if meta := result.pop("_meta", None):
+            own = {k: v for k, v in meta.items() if not k.startswith(RESERVED_META)}
+            result |= {"_meta": own} if own else {}
+        if entry.server is not None:
+            self._resources.relink(entry.server, result)
+        if call.kind == "tool" and not call.caller.modern:
+            legacy_result(entry.definition, result)
+        return result
+
+
+async def _through(middleware: Middleware, proceed: Proceed, call: Call) -> Result:
+    return await middleware(call, proceed)
+
+
+def _failure(error: Exception, call: Call) -> types.CallToolResult:
+    """A tool's failure is a result, which a model reads. Any other is raised as an error."""
+    answer = _error(error, call.name)
+    if call.kind != "tool" or isinstance(error, MCPError) or _is_answer(error):
+        raise answer from None
+    if isinstance(error, ToolError):
+        return error.result.raw
+    return text_result(answer.message, is_error=True)
+
+
+def _is_answer(error: Exception) -> bool:
+    """Whether it is an upstream's own JSON-RPC error, which its client would have got."""
+    return (
+        isinstance(error, ProtocolError)
+        and error.code not in _TRANSPORT_CODES
+        and error.status in (None, 400)
+    )
+
+
+def _error(error: Exception, name: str) -> MCPError:
+    if isinstance(error, MCPError):
+        return error
+    if isinstance(error, ResourceNotFoundError):
+        return _unknown("resource", name)
+    if isinstance(error, Refusal | MCPServerError):
+        return MCPError(types.INVALID_REQUEST, str(error))
+    if isinstance(error, ArgumentError):
+        return MCPError(types.INVALID_PARAMS, f"Invalid arguments: {error.message}")
+    if isinstance(error, ProtocolError) and error.code and _is_answer(error):
+        message = error.message.removesuffix(f" (error {error.code})")
+        return MCPError(error.code, message, error.data)
+    message = "It failed inside the server, whose log has the cause."
+    if isinstance(error, OutputError):
+        message = "The tool ran, but its result contradicts its schema."
+    elif isinstance(error, MissingFakeError):
+        message = str(error)
+    elif isinstance(error, ClientError) and type(error) in _OUTAGES:
+        message = f'The server "{error.server}" {_OUTAGES[type(error)]}'
+    return MCPError(types.INTERNAL_ERROR, message)
+
+
+def _unknown(kind: Kind, name: str) -> MCPError:
+    if kind == "resource":
+        return MCPError(types.INVALID_PARAMS, "Resource not found", {"uri": name})
+    what = "prompt or resource template" if kind == "completion" else kind
+    return MCPError(types.INVALID_PARAMS, f"Unknown {what}: {one_line(name, 200)}")
+
+
+def _outcome(error: Exception) -> str:
+    """Only the messages that cannot quote a call's arguments are logged."""
+    kind = type(error).__name__
+    if isinstance(error, ConnectError):
+        return f"{kind} ({one_line(error.message, 500)})"
+    if isinstance(error, ProtocolError) and error.status is not None:
+        return f"{kind} (HTTP {error.status})"
+    return kind
+
+
+def _log(
+    kind: Kind, name: str, outcome: str, began: float, bug: Exception | None = None
+) -> None:
+    level = logging.INFO if bug is None else logging.ERROR
+    if logger.isEnabledFor(level):
+        if kind == "resource":  # The rest of a URI may be a template's arguments.
+            name = name.partition(":")[0] + ":"
+        milliseconds = (time.perf_counter() - began) * 1000
+        facts = (kind, one_line(name, 200), outcome, milliseconds)
+        logger.log(level, "%s %s %s %.1f ms", *facts, exc_info=bug)

@@ -1,0 +1,143 @@
+"""A Genkit app's tools and prompts as entries. It imports nothing of Genkit."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from mcp import types
+
+from ..catalog import PromptInfo, ToolInfo
+from ..exported import plain_name
+from .call import Call, Entry, Result
+from .errors import Refusal
+from .listing import enveloped
+from .own import checked_entry
+from .replies import json_text
+
+_BLAMES_THE_CALLER = ("INVALID_ARGUMENT", "FAILED_PRECONDITION", "NOT_FOUND")
+
+
+class GenkitApp(Protocol):
+    @property
+    def registry(self) -> Any: ...
+
+
+async def entries(app: GenkitApp, prefix: str) -> tuple[list[Entry], list[Entry]]:
+    """The app's tools and its prompts, those of its plugins and `.prompt` files included."""
+    await app.registry.initialize_all_plugins()
+    tools = await app.registry.resolve_actions_by_kind("tool.v2")
+    prompts = await app.registry.resolve_actions_by_kind("executable-prompt")
+    return (
+        [_tool(action, _name(prefix, action)) for action in tools.values()],
+        [_prompt(action, _name(prefix, action)) for action in prompts.values()],
+    )
+
+
+def _name(prefix: str, action: Any) -> str:
+    name = plain_name(prefix, action.name)
+    return name if prefix else name.removeprefix("_")
+
+
+def _tool(action: Any, name: str) -> Entry:
+    schema = action.input_schema or {}
+    # Genkit's one argument may be of any type, and MCP's arguments are an object.
+    boxed = bool(schema) and schema.get("type") != "object"
+    output = action.metadata.get("originalOutputSchema")
+    definition = {
+        "name": name,
+        "description": action.description or "",
+        "inputSchema": enveloped(schema, "input")
+        if boxed
+        else {"type": "object", **schema},
+        **({"outputSchema": output} if output else {}),
+    }
+
+    async def run(call: Call) -> Result:
+        given = call.arguments["input"] if boxed else call.arguments
+        response = await _run(action, given)
+        value = response.output
+        blocks = [] if value is None else [_text(value)]
+        return types.CallToolResult(
+            content=[*blocks, *map(_block, response.content or ())],
+            structured_content=value if output else None,
+        )
+
+    return checked_entry(ToolInfo, definition, run)
+
+
+def _prompt(action: Any, name: str) -> Entry:
+    schema = action.input_schema or {}
+    properties: Mapping[str, Any] = schema.get("properties", {})
+    arguments = [
+        {"name": key, "required": key in schema.get("required", ())}
+        | ({"description": inner["description"]} if "description" in inner else {})
+        for key, inner in properties.items()
+    ]
+    about = action.description or action.metadata.get("prompt", {}).get("description")
+    definition = {"name": name, "arguments": arguments}
+
+    async def run(call: Call) -> Result:
+        given = {k: _value(v, properties.get(k, {})) for k, v in call.arguments.items()}
+        rendered = await _run(action, given)
+        messages = [
+            types.PromptMessage(
+                role="assistant" if message.role == "model" else "user",
+                content=_block(part),
+            )
+            for message in rendered.messages
+            for part in message.content
+        ]
+        return types.GetPromptResult(description=about, messages=messages)
+
+    described = {"description": about} if about else {}
+    return checked_entry(PromptInfo, definition | described, run)
+
+
+async def _run(action: Any, given: Any) -> Any:
+    try:
+        return (await action.run(given)).response
+    except Exception as error:
+        cause = getattr(error, "cause", None)
+        if isinstance(cause, Refusal):
+            raise cause from None
+        if getattr(error, "status", None) in _BLAMES_THE_CALLER:
+            raise Refusal(str(error)) from None
+        raise
+
+
+def _value(text: str, schema: Mapping[str, Any]) -> Any:
+    """MCP sends each argument of a prompt as text."""
+    kinds = [option.get("type", "") for option in schema.get("anyOf", [schema])]
+    if any(not kind or "string" in kind for kind in kinds):
+        return text
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _text(value: Any) -> types.ContentBlock:
+    text = value if isinstance(value, str) else json_text(value)
+    return types.TextContent(text=text)
+
+
+def _block(part: Any) -> types.ContentBlock:
+    if part.text is not None:
+        return _text(part.text)
+    if part.resource is not None:
+        return types.ResourceLink(name=part.resource.uri, uri=part.resource.uri)
+    if part.media is None:
+        return _text(part.model_dump(mode="json", by_alias=True, exclude_none=True))
+    url, kind = part.media.url, part.media.content_type
+    head, is_inline, data = url.partition(";base64,")
+    if not (is_inline and head.startswith("data:")):
+        return types.ResourceLink(name=url, uri=url, mime_type=kind)
+    kind = kind or head.removeprefix("data:")
+    if kind.startswith("image/"):
+        return types.ImageContent(data=data, mime_type=kind)
+    if kind.startswith("audio/"):
+        return types.AudioContent(data=data, mime_type=kind)
+    contents = types.BlobResourceContents(uri="genkit:media", blob=data, mime_type=kind)
+    return types.EmbeddedResource(resource=contents)

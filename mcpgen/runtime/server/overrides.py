@@ -1,0 +1,154 @@
+"""Typed changes to single tools."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar
+
+from mcp import types
+from pydantic import BaseModel
+
+from ..catalog import Catalog, ToolInfo
+from ..connection.callbacks import settled
+from ..errors import ToolError
+from ..results import ToolResult
+from ..text import one_line
+from ..wire import to_wire
+from .call import Call
+from .errors import ServeError
+from .replies import Reply, to_result, typed, view
+
+In = TypeVar("In", bound=BaseModel)
+Out = TypeVar("Out")
+Back = TypeVar("Back")
+Send: TypeAlias = Callable[[dict[str, Any]], Awaitable[types.CallToolResult]]
+
+_LEGAL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
+
+
+class Upstream(Generic[In, Out]):
+    """The tool behind an override. Await it with the tool's input to get its output."""
+
+    def __init__(self, tool: ToolInfo, send: Send, call: Call | None) -> None:
+        self._tool = tool
+        self._send = send
+        self._call = call
+        self._last: tuple[Any, types.CallToolResult] | None = None
+
+    @property
+    def call(self) -> Call:
+        """The client's call."""
+        if self._call is None:
+            raise RuntimeError("a fake has no client; test through the server instead")
+        return self._call
+
+    async def __call__(self, arguments: In, /) -> Out:
+        """Raises what the tool's generated method would."""
+        tool = self._tool
+        result = view(tool, await self._send(tool.check(to_wire(arguments))))
+        if result.raw.is_error:
+            message = one_line(result.text, 2000) or "the tool reported an error"
+            raise ToolError(message, result, server=tool.server, tool=tool.name)
+        output: Out = typed(tool, result)
+        if output is not result:
+            self._last = to_wire(output), result.raw
+        return output
+
+    def _result(self, reply: Any) -> types.CallToolResult:
+        """An unchanged output keeps its blocks. A changed one must not, as they repeat it."""
+        if self._last is not None and to_wire(reply) == self._last[0]:
+            return self._last[1]
+        return to_result(self._tool, reply)
+
+
+Handler: TypeAlias = Callable[
+    [In, Upstream[In, Out]],
+    Awaitable[Back | types.CallToolResult] | Back | types.CallToolResult,
+]
+
+
+class Slot(Generic[In, Out, Back]):
+    """A tool whose calls can be given to a function."""
+
+    def __init__(self, tool: ToolInfo) -> None:
+        self.tool = tool
+        self.handler: Handler[In, Out, Back] | None = None
+
+    def override(self, handler: Handler[In, Out, Back]) -> Handler[In, Out, Back]:
+        """Decorate a function of the tool's input and its `Upstream`, to answer its calls."""
+        self.handler = handler
+        return handler
+
+    async def run(
+        self, arguments: Mapping[str, Any], send: Send, call: Call | None = None
+    ) -> types.CallToolResult:
+        checked = self.tool.check(arguments)
+        if self.handler is None:
+            return await send(checked)
+        upstream: Upstream[In, Out] = Upstream(self.tool, send, call)
+        given: Any = self.tool.input_model.model_validate(checked)
+        return upstream._result(await settled(self.handler(given, upstream)))
+
+
+class Published(Slot[In, Out, Back]):
+    """One upstream tool, as the server publishes it."""
+
+    def __init__(self, tool: ToolInfo) -> None:
+        super().__init__(tool)
+        self.hidden = False
+        self.definition = {**tool.definition, "name": tool.exported_name}
+
+    def override(self, handler: Handler[In, Out, Back]) -> Handler[In, Out, Back]:
+        if self.handler is not None:
+            raise ServeError(f"{self.tool.exported_name} has an override already")
+        return super().override(handler)
+
+    def hide(self) -> None:
+        """Neither list the tool nor let clients call it. `server.host` still can."""
+        self.hidden = True
+
+    def rename(self, name: str) -> Self:
+        """Publish the tool under this whole name, and no longer under its own."""
+        self.definition["name"] = legal_name(name)
+        return self
+
+    def describe(self, description: str) -> Self:
+        """Replace the description that models read."""
+        self.definition["description"] = description
+        return self
+
+
+TypedTool: TypeAlias = Published[In, Out, Out]
+PlainTool: TypeAlias = Published[In, ToolResult, Reply]
+
+
+class Slots:
+    """A server's tools by their Python names. Generated subclasses give each one its types."""
+
+    def __init__(
+        self, catalog: Catalog, make: Callable[[ToolInfo], Slot[Any, Any, Any]]
+    ) -> None:
+        self._catalog = catalog
+        self._slots = {name: make(tool) for name, tool in catalog.tools.items()}
+        vars(self).update({s.tool.method_name: s for s in self._slots.values()})
+
+    if not TYPE_CHECKING:  # To a type checker, a tool that has gone must stay an error.
+
+        def __getattr__(self, name):
+            if name.startswith("_"):
+                raise AttributeError(name)
+            known = [slot.tool.method_name for slot in self._slots.values()]
+            message = f'the snapshot of "{self._catalog.server}" has no tool "{name}"'
+            for near in get_close_matches(name, known, n=1):
+                message += f'. Did you mean "{near}"?'
+            raise AttributeError(message)
+
+
+def legal_name(name: str) -> str:
+    if not _LEGAL_NAME.fullmatch(name):
+        raise ServeError(
+            f'"{one_line(name)}" is no tool name: use 1 to 128 letters, digits, "_", "." or "-"'
+        )
+    return name

@@ -1,0 +1,210 @@
+"""Which upstream a URI belongs to, and under which URI clients see it.
+
+A URI stays as it is wherever it can mean only one server. Otherwise it gets the prefix
+`<server>+`, which keeps it a URI and needs no memory, so any worker can resolve it.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import unquote
+
+from ..catalog import Catalog, TemplateInfo
+from ..connection import Connection
+from ..selection import matches
+from ..uri_template import fits
+from .call import Entry
+from .upstreams import read_entry
+
+_MOST_LINKS = 10_000
+_EXCLUSIONS_LAST = 30.0
+_WEB = ("http", "https")
+
+
+class Resources:
+    def __init__(
+        self,
+        catalogs: Mapping[str, Catalog],
+        connections: Mapping[str, Connection],
+        own: Mapping[str, Entry],
+    ) -> None:
+        """`own` has what was added here, by URI or URI template. It keeps its URIs."""
+        self._catalogs = catalogs
+        self._connections = connections
+        self._own = {k: e for k, e in own.items() if "uri" in e.definition}
+        self._own_templates = {k: e for k, e in own.items() if k not in self._own}
+        self._marks = {_mark(server): server for server in catalogs}
+        self._fixed: dict[str, str] = {}
+        self._patterns: list[tuple[str, str]] = []
+        self._schemes: dict[str, set[str]] = {}
+        self._links: dict[str, str] = {}
+        self._exclusions: dict[str, tuple[float, set[str], list[str]]] = {}
+        self.listed = [entry.definition for entry in self._own.values()]
+        self.templates = [entry.definition for entry in self._own_templates.values()]
+        self.completable: dict[str, TemplateInfo | None] = dict.fromkeys(own)
+        self._publish_fixed()
+        self._publish_templates()
+        for server, catalog in catalogs.items():
+            for uri in (*catalog.resources, *catalog.templates):
+                self._schemes.setdefault(_scheme(uri), set()).add(server)
+
+    async def entry(self, uri: str) -> Entry | None:
+        """How to read a URI, unless it is nobody's or a filter keeps it out."""
+        if own := self._own_entry(uri):
+            return own
+        server, inner = self._route(uri) or (self._links.get(uri), uri)
+        if server is None or not await self._allows(server, inner, uri in self._links):
+            return None
+        return read_entry(inner, self._connections[server])
+
+    def relink(self, server: str, result: dict[str, Any]) -> None:
+        """Give the resources that an upstream's result points to their URIs here."""
+        messages = (message["content"] for message in result.get("messages", ()))
+        for block in (*result.get("content", ()), *messages):
+            if block["type"] == "resource_link":
+                block["uri"] = self._link(server, block["uri"])
+            elif block["type"] == "resource":
+                self._keep_apart(server, block["resource"])
+        for part in result.get("contents", ()):
+            self._keep_apart(server, part)
+
+    def _publish_fixed(self) -> None:
+        uses = Counter(uri for c in self._catalogs.values() for uri in c.resources)
+        for server, catalog in self._catalogs.items():
+            for uri, info in catalog.resources.items():
+                if uses[uri] > 1 or self._own_entry(uri) or self._marked(uri):
+                    uri = _mark(server) + uri
+                else:
+                    self._fixed[uri] = server
+                named = {"uri": uri, "name": info.exported_name}
+                self.listed.append(info.definition | named)
+
+    def _publish_templates(self) -> None:
+        for server, catalog in self._catalogs.items():
+            if not catalog.templates:
+                continue
+            others = [c for c in self._catalogs.values() if c is not catalog]
+            uris = [*self._own, *(uri for c in others for uri in c.resources)]
+            rivals = [*self._own_templates, *(t for c in others for t in c.templates)]
+            for template, info in catalog.templates.items():
+                if self._marked(template) or _overlaps(template, uris, rivals):
+                    template = _mark(server) + template
+                else:
+                    self._patterns.append((template, server))
+                named = {"uriTemplate": template, "name": info.exported_name}
+                self.templates.append(info.definition | named)
+                self.completable[template] = info
+
+    def _own_entry(self, uri: str) -> Entry | None:
+        found = (e for t, e in self._own_templates.items() if fits(t, uri))
+        return self._own.get(uri) or next(found, None)
+
+    def _marked(self, uri: str) -> tuple[str, str] | None:
+        head, plus, inner = uri.partition("+")
+        server = self._marks.get(head + plus)
+        return None if server is None else (server, inner)
+
+    def _route(self, uri: str) -> tuple[str, str] | None:
+        """The server and its own URI, as far as the snapshots tell."""
+        if marked := self._marked(uri):
+            return marked
+        if uri in self._fixed:
+            return self._fixed[uri], uri
+        for template, server in self._patterns:
+            if fits(template, uri):
+                return server, uri
+        owners = self._schemes.get(_scheme(uri), self._catalogs)
+        return (next(iter(owners)), uri) if len(owners) == 1 else None
+
+    def _link(self, server: str, uri: str) -> str:
+        route = self._route(uri)
+        # A client may fetch a web address by itself, which a prefix would prevent.
+        web = route is None and _scheme(uri) in _WEB
+        if self._own_entry(uri) or not (web or route == (server, uri)):
+            uri = _mark(server) + uri
+        self._links.pop(uri, None)
+        self._links[uri] = server
+        if len(self._links) > _MOST_LINKS:
+            del self._links[next(iter(self._links))]
+        return uri
+
+    def _keep_apart(self, server: str, contents: dict[str, Any]) -> None:
+        """Contents need no reading, so their URI changes only if it is not theirs here."""
+        uri, catalog = contents["uri"], self._catalogs[server]
+        route = self._route(uri)
+        if route is not None and route[0] == server and not self._own_entry(uri):
+            return
+        if route is not None or self._own_entry(uri) or _covers(catalog, uri):
+            contents["uri"] = _mark(server) + uri
+
+    async def _allows(self, server: str, uri: str, linked: bool) -> bool:
+        catalog = self._catalogs[server]
+        selection = catalog.filters.get("resources")
+        if selection is None or uri in catalog.resources:
+            return True
+        if selection.include is None and not selection.exclude:
+            return True
+        if not (_covers(catalog, uri) or (linked and selection.allows({"uri": uri}))):
+            return False
+        plain = _plain(uri)
+        if {".", ".."} & set(plain.split("/")):
+            return False
+        patterns = [*selection.exclude, *map(str.casefold, selection.exclude)]
+        if matches((uri, plain), patterns):
+            return False
+        uris, templates = await self._excluded(server)
+        return plain not in uris and not any(
+            fits(t, uri) or fits(t.casefold(), plain) for t in templates
+        )
+
+    async def _excluded(self, server: str) -> tuple[set[str], list[str]]:
+        """A snapshot lacks what was excluded by name, so only the server knows those URIs."""
+        known = self._exclusions.get(server)
+        if known is None or known[0] < time.monotonic():
+            catalog, connection = self._catalogs[server], self._connections[server]
+
+            def refused(items: list[Any], key: str) -> list[str]:
+                listed = (i for i in items if isinstance(i, dict) and key in i)
+                return [
+                    str(i[key]) for i in listed if not catalog.allows("resources", i)
+                ]
+
+            uris = refused(await connection.list_items("resources"), "uri")
+            templates = await connection.list_items("resourceTemplates")
+            known = self._exclusions[server] = (
+                time.monotonic() + _EXCLUSIONS_LAST,
+                set(map(_plain, uris)),
+                refused(templates, "uriTemplate"),
+            )
+        return known[1], known[2]
+
+
+def _mark(server: str) -> str:
+    return server.replace("_", "-") + "+"  # A scheme cannot hold an underscore.
+
+
+def _scheme(uri: str) -> str:
+    return uri.partition(":")[0].lower()
+
+
+def _covers(catalog: Catalog, uri: str) -> bool:
+    return uri in catalog.resources or any(fits(t, uri) for t in catalog.templates)
+
+
+def _overlaps(template: str, uris: Iterable[str], templates: Iterable[str]) -> bool:
+    head = template.partition("{")[0]
+    heads = (other.partition("{")[0] for other in templates)
+    return any(h.startswith(head) or head.startswith(h) for h in heads) or any(
+        fits(template, uri) for uri in uris
+    )
+
+
+def _plain(uri: str) -> str:
+    """One spelling for the URIs that a server might take to be the same."""
+    path = unquote(uri.partition("#")[0].partition("?")[0]).replace("\\", "/")
+    scheme, separator, rest = path.casefold().partition("://")
+    lead = "/" if rest.startswith("/") else ""
+    return scheme + separator + lead + "/".join(filter(None, rest.split("/")))

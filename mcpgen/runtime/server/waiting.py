@@ -1,0 +1,107 @@
+"""Calls that wait in this process for a modern client to answer a question.
+
+The modern era has no requests from the server. A question is a result, and its answer comes with
+a repeat of the request. A legacy upstream or a user's function cannot be run twice for that.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import secrets
+from collections.abc import Coroutine
+from dataclasses import dataclass
+from typing import Any
+
+from mcp import MCPError, types
+
+from .call import Call
+from .caller import Request
+
+WAITING = "waiting:"
+_MOST_WAITING = 1000
+_PATIENCE = 600
+
+
+@dataclass
+class _Paused:
+    call: Call
+    task: asyncio.Task[dict[str, Any]]
+    owner: tuple[object, ...]
+    expiry: asyncio.TimerHandle | None = None
+
+
+class Waiting:
+    def __init__(self) -> None:
+        self._paused: dict[str, _Paused] = {}
+
+    async def start(
+        self, call: Call, work: Coroutine[Any, Any, dict[str, Any]]
+    ) -> dict[str, Any]:
+        """The result of `work`, or the questions that it has to ask first."""
+        task = asyncio.create_task(work)
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return await self._follow(_Paused(call, task, _owner(call)))
+
+    async def resume(self, state: str, repeat: Call) -> dict[str, Any]:
+        paused = self._paused.get(state)
+        if paused is None or paused.owner != _owner(repeat):
+            raise MCPError(
+                types.INVALID_PARAMS,
+                "No call here waits for this answer: it has expired, or another worker holds it",
+            )
+        self._release(state)
+        request: Request = repeat.caller.request
+        caller = paused.call.caller
+        caller.request, caller.listening = request, True
+        for key, answer in ((request.params or {}).get("inputResponses") or {}).items():
+            if question := caller.questions.pop(key, None):
+                question.answer.set_result(answer)
+        return await self._follow(paused)
+
+    def close(self) -> None:
+        for state in list(self._paused):
+            self._abandon(state)
+
+    async def _follow(self, paused: _Paused) -> dict[str, Any]:
+        caller, loop = paused.call.caller, asyncio.get_running_loop()
+        if not caller.questions:
+            caller.asked = loop.create_future()
+            either: list[asyncio.Future[Any]] = [paused.task, caller.asked]
+            try:
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            except asyncio.CancelledError:
+                _cancel(paused)
+                raise
+        if paused.task.done():
+            return paused.task.result()
+        if len(self._paused) >= _MOST_WAITING:
+            self._abandon(next(iter(self._paused)))
+        state = WAITING + secrets.token_urlsafe()
+        self._paused[state] = paused
+        paused.expiry = loop.call_later(_PATIENCE, self._abandon, state)
+        caller.listening = False
+        return {
+            "resultType": "input_required",
+            "inputRequests": {key: q.request for key, q in caller.questions.items()},
+            "requestState": state,
+        }
+
+    def _release(self, state: str) -> _Paused:
+        paused = self._paused.pop(state)
+        if paused.expiry is not None:
+            paused.expiry.cancel()
+        return paused
+
+    def _abandon(self, state: str) -> None:
+        _cancel(self._release(state))
+
+
+def _cancel(paused: _Paused) -> None:
+    paused.task.cancel()
+    for question in paused.call.caller.questions.values():
+        question.answer.cancel()
+
+
+def _owner(call: Call) -> tuple[object, ...]:
+    token = call.access_token
+    return call.kind, call.name, token and (token.client_id, token.subject)
