@@ -151,7 +151,7 @@ class Session(ClientSession):
     def _envelope(self, exchange: Exchange, meta: Mapping[str, Any]) -> dict[str, Any]:
         """What the modern era says with each request, in place of a handshake."""
         options, callbacks = exchange.options, self._callbacks
-        declared = {name: _OFFERED[name] for name in self._declared}
+        declared: dict[str, Any] = {name: _OFFERED[name] for name in self._declared}
         if options.on_elicit is not None:
             declared["elicitation"] = _OFFERED["elicitation"]
         if options.on_sample is not None:

@@ -1,0 +1,120 @@
+"""Logging in, refreshing and logging out, against a local authorization server."""
+
+import asyncio
+import stat
+import urllib.request
+import webbrowser
+
+import pytest
+
+from mcpgen.runtime.errors import ConnectError, ProtocolError
+from mcpgen.runtime.settings import ClientCredentials, OAuth, Remote
+from tests.connection.authority import Authority
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture(autouse=True)
+def browser(monkeypatch, tmp_path_factory):
+    """A person who agrees to everything. The value is the folder of the tokens."""
+    state = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("XDG_STATE_HOME", str(state))
+    monkeypatch.setattr(
+        webbrowser, "open", lambda url: urllib.request.urlopen(url).close()
+    )
+    return state / "mcpgen"
+
+
+async def run(project, *args):
+    return await asyncio.to_thread(project.run, *args)
+
+
+@pytest.mark.parametrize("kind", ["json", "sse"])
+async def test_a_login_lasts_until_the_logout(rig, project, browser, kind):
+    server = await rig.server(kind)
+    authority = Authority(server)
+    project.add("s", url=server.url, auth="oauth")
+    client = rig.client(Remote(url=server.url, auth=OAuth()))
+    with pytest.raises(ConnectError, match=r"needs a login\. Run: mcpgen login s"):
+        await client.call_tool("echo")
+
+    login = await run(project, "login", "s")
+    assert login.exit_code == 0, login.output
+    assert not any(
+        token in login.output for token in authority.access | authority.refresh
+    )
+    modes = [
+        stat.S_IMODE(path.stat().st_mode) for path in (browser, *browser.iterdir())
+    ]
+    assert modes == [0o700, 0o600]
+    assert (await client.call_tool("echo")).json() == {}
+
+    authority.access.clear()
+    await asyncio.gather(*(client.call_tool("echo") for _ in range(5)))
+    assert authority.grants == ["authorization_code", "refresh_token"]
+    assert len(server.received("tools/call")) == 6
+
+    (token,) = authority.access
+    with pytest.raises(ProtocolError, match=r"bad \*\*\*"):
+        await client.call_tool(
+            "reply", {"error": {"code": 1, "message": f"bad {token}"}}
+        )
+
+    assert "revoked" in (await run(project, "logout", "s")).output
+    assert not authority.refresh
+    assert "no login" in (await run(project, "logout", "s")).output
+    with pytest.raises(ConnectError, match="mcpgen login s"):
+        await client.call_tool("echo")
+
+
+async def test_login_works_where_only_calls_need_it_and_can_be_repeated(rig, project):
+    server = await rig.server("json")
+    authority = Authority(server)
+    authority.anonymous_handshake = True
+    project.add("s", url=server.url, auth="oauth")
+    for _ in range(2):
+        assert (await run(project, "login", "s")).exit_code == 0
+    assert authority.grants == ["authorization_code"] * 2
+
+
+async def test_a_login_that_fails_says_why(rig, project):
+    server = await rig.server("json")
+    Authority(server).denies = True
+    project.add("s", url=server.url, auth="oauth")
+    project.add("plain", url=server.url)
+    project.add("unset", url=server.url + "${NOT_SET}", auth="oauth")
+    for name, status, cause in [
+        ("s", 3, "access_denied"),
+        ("plain", 2, '"auth: oauth"'),
+        ("unset", 3, "NOT_SET"),
+    ]:
+        result = await run(project, "login", name)
+        assert (result.exit_code, cause in result.output) == (status, True), (
+            result.output
+        )
+
+
+async def test_an_interactive_client_logs_in_by_itself(rig):
+    server = await rig.server("json")
+    authority = Authority(server)
+    client = rig.client(Remote(url=server.url, auth=OAuth(interactive=True)))
+    assert (await client.call_tool("echo")).json() == {}
+    assert authority.grants == ["authorization_code"]
+
+
+async def test_client_credentials_are_exchanged_and_renewed(rig, monkeypatch):
+    server = await rig.server("json")
+    authority = Authority(server)
+    grant = ClientCredentials(
+        client_id="robot", client_secret="${KEY}", issuer=server.origin
+    )
+    client = rig.client(Remote(url=server.url, auth=grant, headers={"X-Own": "1"}))
+    monkeypatch.setenv("KEY", "wrong-sesame-2")
+    with pytest.raises(ConnectError, match="invalid_grant"):
+        await client.call_tool("echo")
+    monkeypatch.setenv("KEY", "open-sesame-1")
+    await client.call_tool("echo")
+    authority.access.clear()
+    assert (await client.call_tool("echo")).json() == {}
+    assert len(authority.access) == 1
+    assert not any("x-own" in r.headers for r in server.requests if r.path == "/token")
