@@ -109,16 +109,22 @@ def pascal(text: str) -> str:
 
 
 def singular(name: str) -> str:
-    """The class name for one item of the list called `name`."""
+    """The class name for one item of the list called `name`, or `name` if it is no plural."""
     if re.search(r"(ss|us|is|Series|News|Alias|Canvas)$", name):
-        return f"{name}Item"
+        return name
     for plural, ending in (
         (r"(?<!ook|Mov)ies$", "y"),
         (r"(?<=ss|ch|sh)es$|(?<=x)es$|(?<=tus)es$|s$", ""),
     ):
         if (one := re.sub(plural, ending, name)) != name:
             return one
-    return f"{name}Item"
+    return name
+
+
+def joined(outer: str, inner: str) -> str:
+    """`Export` and `ExportTarget` give `ExportTarget`, and not `ExportExportTarget`."""
+    repeats = inner.startswith(outer) and inner[len(outer) :][:1].isupper()
+    return inner if repeats else outer + inner
 
 
 def class_name(*parts: str) -> str:
@@ -130,7 +136,9 @@ def module_name(method: str) -> str:
     """A file name that every system accepts, and tells from the others."""
     if method.isascii() and method == method.lower() and method not in _DEVICES:
         return method
-    return "_".join(["tool", *re.findall("[a-z0-9]+", method.lower()), digest(method)[:6]])
+    return "_".join(
+        ["tool", *re.findall("[a-z0-9]+", method.lower()), digest(method)[:6]]
+    )
 
 
 def server_identifier(typed: str) -> str:

@@ -31,7 +31,9 @@ class Folder:
         self.path = path
         found = manifest.read(path)
         if path.is_file():
-            raise UsageError(f'{path} is a file. Set "output" to a new or empty folder.')
+            raise UsageError(
+                f'{path} is a file. Set "output" to a new or empty folder.'
+            )
         if found is None and any(p.name not in _LITTER for p in path.glob("*")):
             raise UsageError(
                 f"{path} has files that mcpgen did not write: there is no {manifest.NAME} "

@@ -62,7 +62,10 @@ def plan_tools(
         key = shape.spot.key
         while key in wanted:
             key += "'"
-        keys[id(shape)], wanted[key] = key, naming.class_name(shape.spot.name)
+        keys[id(shape)], wanted[key] = (
+            key,
+            naming.class_name(shape.spot.name, shape.spot.suffix),
+        )
     names = namer.assign(
         "classes", wanted, lambda _, n: f"{n}Model", naming.RESERVED_CLASSES
     )

@@ -33,9 +33,13 @@ class Spot(NamedTuple):
     name: str
     classes_above: int = 0
     depth: int = 0
+    suffix: str = ""
+    """Ends the name of a class here, but is no part of the names of those within it."""
 
-    def inside(self, step: str, name: str) -> "Spot":
-        return Spot(f"{self.key}/{step}", name, self.classes_above, self.depth + 1)
+    def inside(self, step: str, name: str, suffix: str = "") -> "Spot":
+        return Spot(
+            f"{self.key}/{step}", name, self.classes_above, self.depth + 1, suffix
+        )
 
 
 @dataclass(slots=True)
@@ -93,7 +97,7 @@ class Shapes:
             self.extra = self._extra(view) if self.is_input else None
         else:
             self.classes.append(holder := Shape(0, top, describe(view.flat)))
-            spot = Spot(f"{top.key}/", f"{name}Value" if "array" not in kinds else name)
+            spot = Spot(f"{top.key}/", name, suffix="" if "array" in kinds else "Value")
             holder.root = self._hint(view, spot) or ANY
         while self._unfilled:  # A queue, as a chain of classes may be of any length.
             self._fill(*self._unfilled.popleft())
@@ -176,7 +180,8 @@ class Shapes:
 
     def _array(self, view: View, spot: Spot) -> Hint:
         flat = view.flat
-        item = spot.inside("*", naming.singular(spot.name))
+        one = naming.singular(spot.name)
+        item = spot.inside("*", one, spot.suffix + "Item" if one == spot.name else "")
         rest = self._hint(self._views.of(flat.get("items", True)), item)
         slots = [
             self._hint(
@@ -202,7 +207,7 @@ class Shapes:
     def _values(self, view: View, spot: Spot) -> Hint:
         nodes = [*view.flat.get("patternProperties", {}).values()]
         nodes.append(view.flat.get("additionalProperties", True))
-        inner = spot.inside("*", f"{spot.name}Value")
+        inner = spot.inside("*", spot.name, f"{spot.suffix}Value")
         return hints.union(self._hint(self._views.of(node), inner) for node in nodes)
 
     def _extra(self, view: View) -> Hint | None:
@@ -241,12 +246,12 @@ class Shapes:
         """A shared definition is named after itself, and not after the first to use it."""
         if not (steps := view.origin):
             return spot
-        name = ""
+        name, unchanged = "", False
         for before, step in zip(("", *steps), steps, strict=False):
             if before in ("$defs", "definitions", "properties"):
                 name += naming.pascal(str(step))
             elif step == "items":
-                name = naming.singular(name)
+                name, unchanged = naming.singular(name), naming.singular(name) == name
             elif isinstance(step, int):
                 return spot
         prefix = self._base.name
@@ -259,7 +264,10 @@ class Shapes:
             else steps
         )
         key = "/".join([self._base.key, *map(str, inline)])
-        return spot._replace(key=key, name=name if name != prefix else f"{prefix}Value")
+        suffix = "Item" if steps[-1] == "items" and unchanged else ""
+        return spot._replace(
+            key=key, name=name, suffix="Value" if name == prefix else suffix
+        )
 
     def _class(self, view: View, spot: Spot, *, variant: bool) -> Hint:
         shape = Shape(len(self.classes), spot, str(view.flat.get("description", "")))
@@ -269,7 +277,9 @@ class Shapes:
 
     def _fill(self, shape: Shape, view: View, variant: bool) -> None:
         properties, required = view.properties, view.required
-        if not self.is_input:  # Readers take an empty alias for none, so this one stays an extra.
+        if (
+            not self.is_input
+        ):  # Readers take an empty alias for none, so this one stays an extra.
             properties = {wire: views for wire, views in properties.items() if wire}
         wanted = {
             wire: naming.snake(wire, naming.RESERVED_FIELDS) for wire in properties
@@ -281,7 +291,7 @@ class Shapes:
         )
         for wire in sorted(properties, key=lambda wire: (wire not in required, wire)):
             options = properties[wire]
-            name = stem + naming.pascal(names[wire])
+            name = naming.joined(stem, naming.pascal(names[wire]))
             spot = Spot(f"{shape.spot.key}/{wire}", name, shape.spot.classes_above + 1)
             hint = hints.union(
                 self._hint(option, spot, tag=variant and option.constant is not None)
