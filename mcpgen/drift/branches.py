@@ -3,10 +3,26 @@
 from mcpgen.drift.findings import shown
 from mcpgen.drift.shapes import CONSTRAINTS, fingerprint
 from mcpgen.runtime.canonical import digest
-from mcpgen.schema import Schema, json_type
-from mcpgen.schema.variants import Flat, listed_values, types_of
+from mcpgen.schema import Node, Schema, json_type
+from mcpgen.schema.variants import UNIONS, Flat, Variants, listed_values, types_of
 
 _LISTING = {"const", "enum", "type"}
+
+
+class Alternatives(Variants):
+    """Leaves whole a union that is only a condition, such as "one of these two is required"."""
+
+    def _union_of(self, flat: Flat) -> str | None:
+        return next(
+            (k for k in UNIONS if not all(map(_is_condition, flat.get(k, ())))), None
+        )
+
+
+def _is_condition(branch: Node) -> bool:
+    return isinstance(branch, dict) and set() < branch.keys() & CONSTRAINTS <= {
+        "not",
+        "required",
+    }
 
 
 def by_type(variants: list[Flat]) -> dict[str, list[Flat]]:

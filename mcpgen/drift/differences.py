@@ -165,13 +165,16 @@ def conditions(
                 "changed to" if before and after else "added:" if after else "removed:"
             )
             message = f"condition {verb} {shown(bare(after or before), 160)}"
+            # A hint is read within the old schema, where the new one's references mean nothing.
+            usable = after and new_schema.standalone(after) is after
             yield Difference(
                 "constraint",
                 message,
                 before or None,
                 after or None,
-                bool(after),
-                bool(before),
+                loses=bool(after),
+                gains=bool(before),
+                hints=[{"not": after}] if usable else [],
             )
 
 

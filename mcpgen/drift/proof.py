@@ -1,14 +1,15 @@
 """Proving that one schema accepts all that is sent under another."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import jsonschema_rs
 from jsonschema_rs import canonical
 
-from mcpgen.drift.shapes import CONSTRAINTS, Read, Sent, fingerprint
+from mcpgen.drift.shapes import CONSTRAINTS, Read, Sent, fingerprint, is_map
 from mcpgen.schema import Node, Schema
 from mcpgen.schema.examples import member_schema
-from mcpgen.schema.variants import Flat, Variants
+from mcpgen.schema.variants import UNIONS, Flat, Variants, types_of
 
 _REFUSALS = (ValueError, jsonschema_rs.ReferencingError)
 
@@ -53,10 +54,13 @@ class Prover:
         self._sent = Sent(sender, receiver)
         self._read = Read(receiver, covers, open_enums=open_enums) if reader else None
         self._proved: dict[tuple[int, int], tuple[Node, Node, bool]] = {}
-        self._assumed: set[tuple[frozenset[int], int]] = set()
+        self._assumed: dict[tuple[frozenset[int], int], int] = {}
+        self._depth = 0
 
     def proves(self, sent: Node, received: Node) -> bool:
         """True only if all that is sent is accepted."""
+        if sent is False or received is True:
+            return True
         key = id(sent), id(received)
         if key in self._proved:
             return self._proved[key][2]
@@ -100,8 +104,10 @@ class Prover:
     def _by_parts(self, sent: Node, received: Node) -> bool:
         """Member by member, for a schema that is too large or has a part that defeats the proof."""
         goal = self._sender.identity(sent), id(received)
-        if goal in self._assumed:  # A smaller value of the same recursive type.
-            return True
+        if (
+            goal in self._assumed
+        ):  # By induction, it holds for a smaller value of the same type.
+            return self._assumed[goal] < self._depth
         wholes = [
             {
                 k: v
@@ -112,13 +118,13 @@ class Prover:
             else part
             for part in self._receiver.parts(received)
         ]
-        self._assumed.add(goal)
+        self._assumed[goal] = self._depth
         try:
             return all(
                 self._fits(sent, whole) for whole in wholes if whole not in ({}, True)
             )
         finally:
-            self._assumed.remove(goal)
+            del self._assumed[goal]
 
     def _fits(self, sent: Node, whole: Node) -> bool:
         if not isinstance(whole, dict) or any(
@@ -126,36 +132,81 @@ class Prover:
         ):
             return False
         variants = self._sender.of(sent)
-        if whole.keys() == {"anyOf"}:
-            branches = [b for b in whole["anyOf"] if not self._is_union(b)]
-            return all(any(self.proves(v, b) for b in branches) for v in variants)
-        shell = dict(whole)
-        if "properties" in whole:
-            shell["properties"] = dict.fromkeys(whole["properties"], True)
-        items = shell.pop("items", True) if "prefixItems" not in whole else True
+        shell = {
+            k: v for k, v in whole.items() if k not in (*UNIONS, "items", "prefixItems")
+        }
+        shell["properties"] = dict.fromkeys(whole.get("properties", ()), True)
+        rest: Node = True
+        if is_map(whole) and not any(
+            "patternProperties" in f for f in (whole, *variants)
+        ):
+            rest = shell.pop("additionalProperties")
         wide = self._wide(shell)
         documents = (
             self._sent.document(sent, exact=e, shallow=True) for e in (False, True)
         )
         if not any(covers(wide, document) for document in documents):
             return False
-        is_root = sent is self._sender.schema.root
-        return all(self._members_fit(v, whole, items, is_root) for v in variants)
+        for flat in variants:
+            if not all(
+                self._fits_a_branch(flat, whole, k) for k in UNIONS if k in whole
+            ):
+                return False
+            closed = self._sent.closed(flat, is_root=sent is self._sender.schema.root)
+            self._depth += 1
+            fits = all(
+                self.proves(*pair) for pair in self._members(closed, whole, rest)
+            )
+            self._depth -= 1
+            if not fits:
+                return False
+        return True
 
-    def _is_union(self, node: Node) -> bool:
-        """A union that is its own branch must not be assumed to hold."""
-        return "anyOf" in self._receiver.flatten(node) and bool(self._receiver.defs)
+    def _fits_a_branch(self, flat: Flat, whole: Flat, union: str) -> bool:
+        own = _outline(self._sender.schema, flat)
+        possible = [
+            branch
+            for branch in whole[union]
+            if not covers({"not": _outline(self._receiver, branch)}, own)
+        ]
+        if union == "oneOf" and len(possible) > 1:
+            return False
+        return any(self.proves(flat, branch) for branch in possible)
 
-    def _members_fit(self, flat: Flat, whole: Flat, items: Node, is_root: bool) -> bool:
-        types = flat.get("type", ("array", "object"))
-        pairs = []
-        if "array" in types and items is not True:
-            slots = (*flat.get("prefixItems", ()), flat.get("items", True))
-            pairs += [(slot, items) for slot in slots]
+    def _members(
+        self, flat: Flat, whole: Flat, rest: Node
+    ) -> Iterator[tuple[Node, Node]]:
+        """What is sent and what is received, for each member and item that may be sent."""
+        types = types_of(flat)
+        if "array" in types:
+            yield from slots(flat, whole)
         if "object" in types:
-            pairs += [
-                (member_schema(self._sender.schema, flat, name), child)
-                for name, child in whole.get("properties", {}).items()
-                if not self._sent.omits(flat, name, is_root=is_root)
-            ]
-        return all(self.proves(*pair) for pair in pairs)
+            known = whole.get("properties", {})
+            for name in known | flat.get("properties", {}):
+                yield (
+                    member_schema(self._sender.schema, flat, name),
+                    known.get(name, rest),
+                )
+            yield flat.get("additionalProperties", True), rest
+
+
+def slots(first: Flat, second: Flat) -> list[tuple[Node, Node]]:
+    """The schemas that two arrays give to each fixed position, and last to all later ones."""
+    width = max(len(flat.get("prefixItems", ())) for flat in (first, second)) + 1
+    padded = [
+        [*flat.get("prefixItems", ()), *[flat.get("items", True)] * width][:width]
+        for flat in (first, second)
+    ]
+    return list(zip(*padded, strict=True))
+
+
+def _outline(schema: Schema, node: Node) -> Flat:
+    """A small schema that accepts all that `node` does: its types, tags and required members."""
+
+    def kept(node: Node, *keywords: str) -> Flat:
+        flat = schema.flatten(node)
+        return {k: flat[k] for k in ("const", "enum", *keywords) if k in flat}
+
+    members = schema.flatten(node).get("properties", {})
+    tags = {name: kept(child) for name, child in members.items()}
+    return {**kept(node, "required", "type", "minimum", "maximum"), "properties": tags}

@@ -98,29 +98,23 @@ class Sent(_Rewriter):
 
     def document(self, node: Node, *, exact: bool, shallow: bool = False) -> Any:
         """Unless `exact`, `oneOf` is read as `anyOf`. If `shallow`, members may hold anything."""
-        inner = (lambda child: child is not False) if shallow else self._closed
+        inner = (lambda child: child is not False) if shallow else self._member
         closed = self._union(node, inner, is_root=node is self._schema.root)
         return self._document({"allOf": [closed, node]} if exact else closed)
 
-    def omits(self, flat: Flat, name: str, *, is_root: bool) -> bool:
-        """Whether an object of this alternative never has a member of this name."""
-        closed = self._flat(flat, lambda child: child, is_root)
-        if name in closed.get("properties", ()):
-            return closed["properties"][name] is False
-        return (
-            closed.get("additionalProperties") is False
-            and "patternProperties" not in flat
-        )
+    def closed(self, flat: Flat, *, is_root: bool) -> Flat:
+        """One alternative with its own members limited, and their schemas left as they are."""
+        return self._flat(flat, lambda child: child, is_root)
 
-    def _closed(self, node: Node) -> Any:
+    def _member(self, node: Node) -> Any:
         if isinstance(node, bool):
             return node
         if not self._schema.defs:
-            return self._union(node, self._closed)
+            return self._union(node, self._member)
         identity = self._variants.identity(node)
         if not _MEMBERS.union(UNIONS) & self._schema.flatten(node).keys():
-            return self._union(node, self._closed)
-        return {"$ref": self._define(identity, lambda: self._union(node, self._closed))}
+            return self._union(node, self._member)
+        return {"$ref": self._define(identity, lambda: self._union(node, self._member))}
 
     def _union(
         self, node: Node, inner: Callable[[Any], Any], *, is_root: bool = False

@@ -10,9 +10,10 @@ from mcpgen.drift import branches, differences
 from mcpgen.drift.differences import Difference, declared
 from mcpgen.drift.findings import RULES, Change, below, same, shown
 from mcpgen.drift.notes import Notes
-from mcpgen.drift.proof import Prover
+from mcpgen.drift.proof import Prover, slots
 from mcpgen.drift.shapes import bare, is_map
 from mcpgen.drift.witness import Place, Witnesses
+from mcpgen.runtime.text import one_line
 from mcpgen.schema import Node, Schema
 from mcpgen.schema.patterns import matching
 from mcpgen.schema.variants import Flat, Variants
@@ -46,14 +47,14 @@ class Walk:
     def __init__(self, old: Schema, new: Schema, *, is_input: bool) -> None:
         self._old, self._new, self._is_input = old, new, is_input
         self._side = "input" if is_input else "output"
-        self._olds, self._news = Variants(old), Variants(new)
+        self._olds, self._news = branches.Alternatives(old), branches.Alternatives(new)
         self._notes = Notes(old, new, is_input=is_input)
         self._changes: dict[tuple[str, str, str], Change] = {}
         self._explained: dict[tuple[frozenset[int], frozenset[int]], bool] = {}
         self._prover = (
-            Prover(self._olds, new, reader=False)
+            Prover(Variants(old), new, reader=False)
             if is_input
-            else Prover(self._news, old, reader=True)
+            else Prover(Variants(new), old, reader=True)
         )
         self._enum_grew = False
 
@@ -73,11 +74,15 @@ class Walk:
 
     @cached_property
     def _lenient_prover(self) -> Prover:
-        return Prover(self._news, self._old, reader=True, open_enums=True)
+        return Prover(Variants(self._new), self._old, reader=True, open_enums=True)
 
     @cached_property
     def _witnesses(self) -> Witnesses:
         return Witnesses(self._old, self._new)
+
+    @cached_property
+    def _whole_example(self) -> Any:
+        return self._any_example(Place(self._side), self._old.root, self._new.root)
 
     def _directed(self, old: Node, new: Node) -> tuple[Node, Node]:
         return (old, new) if self._is_input else (new, old)
@@ -137,11 +142,16 @@ class Walk:
     def _align(
         self, old: Node, olds: list[Flat], news: list[Flat]
     ) -> tuple[list[tuple[str, Flat, Flat]], list[_Found]]:
-        """The alternatives that correspond, each with its type, and the differences at this spot."""
+        """The alternatives that correspond, with their types, and the differences at this spot."""
         found: list[_Found] = [(d, old) for d in differences.types(olds, news)]
         aligned = []
         old_types, new_types = branches.by_type(olds), branches.by_type(news)
         for kind in (kind for kind in old_types if kind in new_types):
+            if kind == "object" and (
+                spelled := self._spelled_out(old_types[kind], new_types[kind])
+            ):
+                found.append((spelled, old))
+                continue
             pairs, gone, come = branches.pair(
                 self._old, old_types[kind], self._new, new_types[kind]
             )
@@ -173,6 +183,19 @@ class Walk:
                 found += ((difference, before) for difference in listed)
         return aligned, found
 
+    def _spelled_out(self, olds: list[Flat], news: list[Flat]) -> Difference | None:
+        """A free-form object that became a union is no nearer to one branch than to another."""
+        if (
+            len(olds) > 1
+            or len(news) == 1
+            or not all(map(declared, news))
+            or declared(olds[0])
+        ):
+            return None
+        labels = "; ".join(branches.label(self._new, flat) for flat in news)
+        message = f"now limited to {len(news)} alternatives: {one_line(labels, 200)}"
+        return Difference("constraint", message, olds[0], news, loses=True)
+
     def _judge(
         self, place: Place, difference: Difference, source: Node, old: Node, new: Node
     ) -> bool:
@@ -188,10 +211,10 @@ class Walk:
         severity = RULES[rule].severity
         if severity == "warning" and self._prover.proves(new, old):
             return False
+        message = d.message
         if severity == "breaking" and not certain and self._is_safe(old, new):
-            if not effects[harmless] and topic != "added":
-                return False
-            rule, severity = f"{self._side}-{names[harmless]}", "info"
+            rule, severity = f"{self._side}-absorbed", "info"
+            message += ", but the rest of the schema makes up for it"
         path = place.path + d.within
         if d.member is not None:
             path = below(path, d.member)
@@ -200,7 +223,9 @@ class Walk:
             example = self._witnesses.find(place, source, new, d.hints)
             if example is None and not certain:
                 example = self._any_example(place, old, new)
-        self._add(Change(rule, path, d.message, d.old, d.new, example))
+            if example is None and not certain:
+                example = self._whole_example
+        self._add(Change(rule, path, message, d.old, d.new, example))
         return severity == "breaking"
 
     def _any_example(self, place: Place, old: Node, new: Node) -> Any:
@@ -230,10 +255,10 @@ def _inner(
 ) -> Iterator[tuple[str, str | int, Node, Node]]:
     """The members or items that both have: their path, a key for one, and their two schemas."""
     if kind == "array":
-        width = max(len(flat.get("prefixItems", ())) for flat in (old, new))
-        for index in range(width + 1):
-            step = f"[{index}]" if index < width else "[]"
-            yield path + step, index, _slot(old, index), _slot(new, index)
+        *fixed, later = slots(old, new)
+        for index, pair in enumerate(fixed):
+            yield f"{path}[{index}]", index, *pair
+        yield f"{path}[]", len(fixed), *later
     elif kind == "object":
         before, after = declared(old), declared(new)
         for name in after:
@@ -246,9 +271,3 @@ def _inner(
         rests = [flat.get("additionalProperties", True) for flat in (old, new)]
         if False not in rests and (is_map(old) or (is_map(new) and not before)):
             yield f"{path}.*", "key", rests[0], rests[1]
-
-
-def _slot(flat: Flat, index: int) -> Node:
-    prefix = flat.get("prefixItems", ())
-    slot: Node = prefix[index] if index < len(prefix) else flat.get("items", True)
-    return slot

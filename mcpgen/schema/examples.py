@@ -177,7 +177,7 @@ class Examples:
         ]
         rest = flat.get("additionalProperties")
         count = min(int(flat.get("minProperties", 0)), 1000)
-        free = not flat.get("properties") and len(above) > 1 and not self._full
+        free = not flat.get("properties") and not self._full
         if rest is not False and (free or count or (rest and rest is not True)):
             if "propertyNames" in flat:
                 names = {"allOf": [flat["propertyNames"], {"type": "string"}]}
@@ -208,7 +208,7 @@ class Examples:
             seen.append(item)
             yield head + [item] * max(missing, 1)
             if len(seen) <= 2:
-                yield head + [seen[0], item]
+                yield [*head, seen[0], item]
         yield head
         yield head[:least]
         for index, slot in enumerate(prefix):
@@ -245,7 +245,8 @@ def _texts(flat: Flat) -> Iterator[str]:
     for part in (flat, *flat.get("allOf", ())):
         if "pattern" in part:
             for text in matching(part["pattern"], least):
-                yield text.ljust(least, "a")
+                yield from (text.ljust(least, "a"), text.rjust(least, "a"))
+                yield from (f"{text}?".ljust(least, "a"), f"?{text}".rjust(least, "a"))
     numbered = (f"item{number}" for number in range(300))
     plain = "pattern" not in flat and "not" not in flat
     for text in chain(_TEXTS, numbered if plain else ()):

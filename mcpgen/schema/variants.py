@@ -36,17 +36,21 @@ class Variants:
             if part is False or (part is not True and part.keys() - _ONLY_LEADS_ON)
         )
 
+    def _union_of(self, flat: Flat) -> str | None:
+        """The keyword to split at."""
+        return next((keyword for keyword in UNIONS if keyword in flat), None)
+
     def _split(self, flat: Flat) -> list[Flat]:
         if flat is NEVER or flat.get("type") == []:
             return []
-        union = next((keyword for keyword in UNIONS if keyword in flat), None)
+        union = self._union_of(flat)
         if union is None:
             return [flat]
         base = {k: v for k, v in flat.items() if k != union and k not in ANNOTATIONS}
         found: list[Flat] = []
         for branch in flat[union]:
             for variant in self.of(branch):
-                if not base or any(keyword in variant for keyword in UNIONS):
+                if not base or self._union_of(variant):
                     found.append(variant)
                 else:
                     found += self._split(joined(variant, base))

@@ -15,7 +15,8 @@ CODE = "generated code"
 LEVELS = {"breaking": "error", "warning": "warning"}
 """What CI systems call our severities. They differ on the mildest."""
 
-_MOST_NAMES = {"breaking": 15, "warning": 8, "info": 8}
+_ADDRESSED = ("resource", "template")
+_MOST_NAMES = 8
 _FEW = 3
 
 
@@ -42,7 +43,7 @@ def entries(findings: list[Finding], *, verbose: bool) -> list[Entry]:
     """Findings in their order, but with those that say the same of several items made one."""
     groups: dict[object, list[Finding]] = {}
     for index, f in enumerate(findings):
-        listed = not f.path and f.kind in ("resource", "template")
+        listed = f.rule == "metadata-changed" or (not f.path and f.kind in _ADDRESSED)
         key = f.rule, f.kind, f.path, "" if listed else f.message
         groups.setdefault(index if verbose else key, []).append(f)
     found = []
@@ -52,16 +53,16 @@ def entries(findings: list[Finding], *, verbose: bool) -> list[Entry]:
         if len(group) == 1 or (not alike and len(group) <= _FEW):
             found += (Entry(f, subject(f), message(f)) for f in group)
             continue
+        vital = first.severity == "breaking" and first.kind in ("tool", "prompt")
         names = some(
-            [one_line(f.name, 100) for f in group], _MOST_NAMES[first.severity]
+            [one_line(f.name, 100) for f in group], len(group) if vital else _MOST_NAMES
         )
-        many = f"{counted(len(group), first.kind)} {one_line(first.path)}".rstrip()
-        said = (
-            message(first)
-            if first.path or first.kind == "file"
-            else first.rule.split("-")[-1]
-        )
-        found.append(Entry(first, many, said, names))
+        many = counted(len(group), first.kind)
+        if first.path:
+            said = message(first) if alike else "changed"
+            found.append(Entry(first, f"{one_line(first.path)} of {many}", said, names))
+        else:
+            found.append(Entry(first, many, names))
     return found
 
 
