@@ -93,7 +93,7 @@ def _arguments(
     from mcpgen.config.problems import Problem, spell
     from mcpgen.schema.schema import read_input
 
-    given = parse_pairs(pairs, tool.spelling.values())
+    given = parse_pairs(pairs, tool.spelling)
     whole = parse_object(args) if args else {}
     try:
         schema = read_input(tool.input_schema)

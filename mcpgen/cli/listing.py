@@ -3,7 +3,7 @@
 import json
 import shutil
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,9 +68,8 @@ class Entry:
             parts.append(textwrap.indent(visible(description), "    "))
         tables: dict[str, list[str]] = {"Arguments": [], "Result": []}
         if isinstance(self.info, ToolInfo):
-            names = {wire: python for python, wire in self.info.spelling.items()}
             schema = read_input(self.info.input_schema)
-            tables["Arguments"] += _members(schema, schema.root, names, ())
+            tables["Arguments"] += _members(schema, schema.root, self.info.spelling, ())
             if declared := self.info.result_schema or self.info.output_schema:
                 schema = read_output(declared)
                 tables["Result"] += _members(schema, schema.root, {}, ())
@@ -147,7 +146,7 @@ class Listing:
 
 
 def _members(
-    schema: Schema, node: Node, names: dict[str, str], around: tuple[int, ...]
+    schema: Schema, node: Node, names: Mapping[str, str], around: tuple[int, ...]
 ) -> Iterator[str]:
     """The properties of an object, or of the objects in a list or map, and theirs below them."""
     options = alternatives(schema, [node])

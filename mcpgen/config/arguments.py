@@ -26,17 +26,19 @@ class Exact:
 def read_arguments(
     given: dict[str, Any], schema: Schema, spelling: Mapping[str, str] | None = None
 ) -> dict[str, Any]:
-    """Wire names and JSON values. `spelling` has the wire name of each Python name.
+    """Wire names and JSON values. `spelling` has the Python name of each wire name.
 
     Only `Bare` texts are interpreted. Whether the result is valid is for the client to say.
     """
     reader = _Reader(schema)
     declared = reader.properties([schema.root])
+    wire_names = {python: wire for wire, python in (spelling or {}).items()}
     named: dict[str, Any] = {}
     for key, value in given.items():
-        wire = key if key in declared else (spelling or {}).get(key, key)
-        if named.setdefault(wire, value) is not value:
-            raise Problem((key,), f'"{wire}" is given twice.')
+        wire = key if key in declared else wire_names.get(key, key)
+        if wire in named:
+            raise Problem((), f'"{wire}" is given twice.')
+        named[wire] = value
     return reader.members(named, [schema.root], ())
 
 

@@ -17,7 +17,9 @@ from mcpgen.runtime.settings import VARIABLE
 SHELL_VARIABLE = re.compile(r"(?<![^\s=:/@])\$([A-Z_][A-Z0-9_]+)\b|^%([A-Za-z_]{3,})%")
 INPUT_VARIABLE = re.compile(r"\$\{input:([^}]+)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_PROGRAM_SUFFIX = re.compile(r"\.(exe|cmd|bat|sh|py|js)$", re.IGNORECASE)
+_PROGRAM = re.compile(
+    r"(\.(exe|cmd|bat|sh|py|js)|[\\/](python[\d.]*|node|npx|uvx?|env|docker|deno|bun|java))$"
+)
 
 
 def check(file: ConfigFile, root: Path) -> Iterator[Problem]:
@@ -40,7 +42,7 @@ def is_command_line(command: str, root: Path) -> bool:
         return False
     if not re.search(r"[\\/]", program) or any(word[0] in "-@/" for word in rest):
         return not (root / command[:255]).is_file()
-    return bool(_PROGRAM_SUFFIX.search(program)) or (root / program[:255]).is_file()
+    return bool(_PROGRAM.search(program)) or (root / program[:255]).is_file()
 
 
 def split_command_line(line: str) -> list[str]:

@@ -1,5 +1,6 @@
 """YAML text to plain data in which every scalar is the text that was typed, with its line."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,7 @@ from mcpgen.config.problems import Place, Problem, spell
 _DEEPEST = 100
 _MOST_VALUES = 1_000_000
 _TAG = "tag:yaml.org,2002:"
+_SURROGATES = re.compile(rb"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
 _HINTS = (
     (r"^\s*\t", "Indent with spaces, not tabs."),
     (r'"[^"]*[A-Za-z]:\\', "Put a Windows path in single quotes."),
@@ -19,6 +21,7 @@ _HINTS = (
         r"(^\s*-|[:,\[])\s*[@*%`]",
         "Put a value that starts with @, *, % or ` in quotes.",
     ),
+    (r"(^\s*-|[:,\[])\s*!", "Put a value that starts with ! in quotes."),
     (r"^\s*//", "Start a comment with #."),
     (r":\s+[^\"'{\[]*:(\s|$)", 'Put a value that holds ": " in quotes.'),
 )
@@ -58,7 +61,7 @@ class Document:
 
 def parse(source: bytes) -> Document:
     try:
-        root = yaml.compose(source, yaml.BaseLoader)
+        root = yaml.compose(_SURROGATES.sub(_joined, source), yaml.CBaseLoader)
     except yaml.MarkedYAMLError as error:
         raise _syntax_problem(error, source) from None
     except yaml.reader.ReaderError as error:
@@ -67,8 +70,6 @@ def parse(source: bytes) -> Document:
             f"cannot be read as text ({error.reason}). Save it as UTF-8.",
             line=source[: error.position].count(b"\n") + 1,
         ) from None
-    except RecursionError:
-        raise Problem((), "is nested too deeply.") from None
     reader = _Reader()
     if root is not None:
         reader.document.data = reader.read(root, ())
@@ -102,8 +103,7 @@ class _Reader:
             return mapping
         if isinstance(node, yaml.ScalarNode) and not node.style:
             return Bare(node.value) if node.value else None
-        # JSON spells a character beyond U+FFFF as two escapes, which YAML leaves apart.
-        return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return node.value
 
     def _note_use(self, node: yaml.Node, place: Place) -> None:
         if (first := self._first_seen.setdefault(node, place)) != place:
@@ -137,6 +137,11 @@ class _Reader:
             else:
                 own[key.value] = key, value
         return merged | own
+
+
+def _joined(pair: re.Match[bytes]) -> bytes:
+    """JSON spells a character beyond U+FFFF as two escapes, and YAML as one."""
+    return rb"\U%08x" % ord(json.loads(b'"%s"' % pair[0]))
 
 
 def _syntax_problem(error: yaml.MarkedYAMLError, source: bytes) -> Problem:

@@ -1,6 +1,7 @@
 """Finding the list of servers in an editor's file."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,9 @@ _PLACES = (
     ("settings", "mcp", "servers"),
     ("customizations", "vscode", "mcp", "servers"),
 )
+_STRING = r'("[^"\\\n]*(?:\\.[^"\\\n]*)*")'
+_COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*|/\*[\s\S]*?\*/")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 _SETTINGS_FOLDERS = (".vscode", ".cursor", ".gemini", ".devcontainer")
 
 
@@ -26,11 +30,13 @@ class EditorFile:
     """VS Code's prompts for values, by id."""
     workspace: Path
     """The folder that the editor has open when it uses this file."""
+    warnings: list[str]
 
 
 def read_editor_file(path: Path, root: Path) -> EditorFile:
     """`root` is the folder of the config to be written. Numbers are read as typed."""
-    data = _parse(path)
+    warnings: list[str] = []
+    data = _parse(path, warnings)
     servers: dict[str, Any] = {}
     inputs: dict[str, dict[str, Any]] = {}
     for place in _PLACES:
@@ -43,11 +49,7 @@ def read_editor_file(path: Path, root: Path) -> EditorFile:
     projects = _mapping(data, "projects")
     for folder in reversed((root, *root.parents)):
         servers |= _mapping(projects, folder.as_posix(), "mcpServers")
-    servers = servers or {
-        name: entry
-        for name in _mapping(data)
-        if (entry := _mapping(data, name)).keys() & {"command", "url"}
-    }
+    servers = servers or {n: e for n, e in _mapping(data).items() if _is_server(e)}
     if not servers:
         others = [p for p in projects if _mapping(projects, p, "mcpServers")]
         raise UsageError(
@@ -57,10 +59,11 @@ def read_editor_file(path: Path, root: Path) -> EditorFile:
             else f'{path} lists no servers under "mcpServers" or "servers".'
         )
     _apply_gemini_lists(servers, _mapping(data, "mcp"))
-    return EditorFile(servers, inputs, _workspace(path.resolve(), root))
+    return EditorFile(servers, inputs, _workspace(path.resolve(), root), warnings)
 
 
-def _parse(path: Path) -> Any:
+def _parse(path: Path, warnings: list[str]) -> Any:
+    """JSON with comments and trailing commas, as editors read it."""
     try:
         data = path.read_bytes()
         text = data.decode(json.detect_encoding(data))
@@ -70,20 +73,36 @@ def _parse(path: Path) -> Any:
         line = data[: error.start].count(b"\n") + 1
         message = f"{path}:{line}: cannot be read as text. Save it as UTF-8."
         raise UsageError(message) from None
-    options: dict[str, Any] = {"parse_int": str, "parse_float": str}
-    try:
-        # Comments need json5, which is far too slow for the megabytes of a ~/.claude.json.
-        try:
-            return json.loads(text, **options)
-        except json.JSONDecodeError:
-            import json5
 
-            return json5.loads(text, **options)
+    def members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in found and _is_server(value):
+                warnings.append(f'"{one_line(key)}" is listed twice; the last counts.')
+            found[key] = value
+        return found
+
+    for extra in (_COMMENT, _TRAILING_COMMA):
+        text = extra.sub(lambda m: m[1] or re.sub(r"[^\r\n]", " ", m[0]), text)
+    try:
+        return json.loads(
+            text,
+            parse_int=str,
+            parse_float=str,
+            parse_constant=str,
+            object_pairs_hook=members,
+        )
     except RecursionError:
         raise UsageError(f"{path}: is nested too deeply.") from None
-    except ValueError as error:
-        cause = str(error).replace("<string>:", "line ").replace(" Unex", ": unex")
-        raise UsageError(f"{path}: not valid JSON: {cause}") from None
+    except json.JSONDecodeError as error:
+        hint = " Double each backslash." if "escape" in error.msg else ""
+        cause = error.msg.removesuffix(" at")
+        place = f"{path}:{error.lineno}:{error.colno}"
+        raise UsageError(f"{place}: not valid JSON: {cause}.{hint}") from None
+
+
+def _is_server(value: Any) -> bool:
+    return not _mapping(value).keys().isdisjoint({"command", "url", "httpUrl"})
 
 
 def _mapping(data: Any, *keys: str) -> dict[str, Any]:

@@ -63,6 +63,10 @@ def _problem(error: ErrorDetails) -> Problem:
     if kind == "literal_error":
         choices = re.findall("'(.*?)'", context["expected"])
         return Problem(place, f"unknown value. {suggest(str(error['input']), choices)}")
+    if error["input"] is None and re.search("[:=]", str(place[-1])):
+        return Problem(
+            place[:-1], "write each as name: value, with a space after the colon."
+        )
     if kind in _EXPECTED:
         return Problem(place, _mismatch(place, _EXPECTED[kind], error["input"]))
     if kind == "string_too_short":

@@ -83,6 +83,10 @@ def python_name(name: str) -> str:
 def _text(text: str) -> str:
     if "\0" in text:
         raise ValueError("holds a NUL character.")
+    if re.fullmatch("[\u201c\u201e\u2018].*[\u201d\u201c\u2019]", text):
+        raise ValueError(
+            "is in typographic quotes, which YAML keeps. Use straight ones."
+        )
     if re.match(r"[A-Za-z]:.*[\a\b\t\n\v\f\r\x1b]", text) and text[2:3] not in " /":
         raise ValueError(
             "in double quotes a backslash starts an escape. "

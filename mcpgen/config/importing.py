@@ -32,10 +32,10 @@ class Import:
         self.servers: dict[str, dict[str, Any]] = {}
         self.variables: dict[str, str] = {}
         """The variables to set, each with where to find its value."""
-        self.warnings: list[str] = []
         self._path = path
         self._root = root
         self._file = read_editor_file(path, root)
+        self.warnings = list(self._file.warnings)
         self._values: dict[str, str] = {}
         self._origins: dict[str, str] = {}
         for name, entry in self._file.servers.items():
@@ -131,11 +131,7 @@ class Import:
                 variable = self._variable_for(credential, wanted, server)
                 origin = f"{server}.{spell(setting.place)} in {self._path}"
                 self._origins.setdefault(variable, f"the credential at {origin}")
-                while credential in literals(server, setting):
-                    before = setting.text
-                    setting.replace(with_variable(before, credential, variable))
-                    if before.count(credential) <= setting.text.count(credential):
-                        break
+                setting.replace(with_variable(setting.text, credential, variable))
 
     def _variable_for(self, credential: str, wanted: str, server: str) -> str:
         """Two accounts on one service have the same setting, and need a variable each."""

@@ -28,6 +28,8 @@ def with_variable(text: str, credential: str, variable: str) -> str:
     for match in VARIABLE.finditer(text):
         if credential in (match[3] or ""):
             return text.replace(match[0], f"${{{match[2]}}}")
+    if len(credential) >= 16:
+        return text.replace(credential, reference)
     # In postgres://postgres:postgres@host/postgres only one of the four is the password.
     for before, after in ((":", "@"), ("=", ""), ('"', '"')):
         if (marked := before + credential + after) in text:

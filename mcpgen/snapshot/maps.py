@@ -61,6 +61,8 @@ class KeyJudge:
             )
         if key in self._values and not all(map(self._is_known, words(key))):
             return False
+        if re.search(r"\d", key) and 4 < len(words(key)) > len(key) / 4:
+            return False
         return not _IDENTIFIER.search(key) and not any(credentials_in(key))
 
     def is_map(
