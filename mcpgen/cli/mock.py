@@ -17,6 +17,7 @@ from mcpgen.errors import UsageError
     type=click.Choice(["stdio", "http"]),
     default="stdio",
     show_default=True,
+    help="How clients reach it.",
 )
 @click.option(
     "--host",

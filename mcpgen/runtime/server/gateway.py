@@ -181,9 +181,8 @@ class Gateway:
             result = dump(await run(call))
             outcome = "error" if result.get("isError") else "ok"
         except InputRequired as wanted:
-            outcome, result = "input required", dict(wanted.answer)
-            if isinstance(result.get("requestState"), str):
-                result["requestState"] = _RELAYED + result["requestState"]
+            outcome = "input required"
+            result = _relayed(wanted.answer, call.caller)
         except Exception as error:  # noqa: BLE001
             outcome = _outcome(error)
             expected = ClientError | Refusal | MCPError | MCPServerError
@@ -203,6 +202,21 @@ class Gateway:
 
 async def _through(middleware: Middleware, proceed: Proceed, call: Call) -> Result:
     return await middleware(call, proceed)
+
+
+def _relayed(answer: dict[str, Any], caller: Caller) -> dict[str, Any]:
+    """An upstream's request for input, unless it wants what it was not offered."""
+    wanted = types.InputRequiredResult.model_validate(answer)
+    for request in (wanted.input_requests or {}).values():
+        capability = request.method.partition("/")[0]
+        if capability not in caller.relayed:
+            raise MCPError(
+                types.MISSING_REQUIRED_CLIENT_CAPABILITY,
+                f"The call needs {capability}, which the client or the config does not offer",
+                {"requiredCapabilities": {capability: {}}},
+            )
+    state = wanted.request_state
+    return answer | ({} if state is None else {"requestState": _RELAYED + state})
 
 
 def _failure(error: Exception, call: Call) -> types.CallToolResult:
