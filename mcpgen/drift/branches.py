@@ -6,6 +6,7 @@ from mcpgen.runtime.canonical import digest
 from mcpgen.schema import Node, Schema, json_type
 from mcpgen.schema.variants import UNIONS, Flat, Variants, listed_values, types_of
 
+_ALL_VALUES: dict[str, list[object]] = {"boolean": [False, True], "null": [None]}
 _LISTING = {"const", "enum", "type"}
 
 
@@ -52,7 +53,7 @@ def values_of(flat: Flat, kind: str) -> list[object] | None:
     """The listed values of one type. None if any value of the type will do."""
     values = listed_values(flat)
     if values is None:
-        return {"boolean": [False, True], "null": [None]}.get(kind)  # type: ignore[return-value]
+        return _ALL_VALUES.get(kind)
     return [value for value in values if family(json_type(value)) == kind]
 
 

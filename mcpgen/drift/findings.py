@@ -44,6 +44,7 @@ _BREAKING = {
     "output-unproved": "The output changed, and could not be proved compatible.",
     "server-removed": "A server's snapshot is gone.",
     "snapshot-missing": "A configured server has no snapshot.",
+    "sample-failed": "A sample call is refused, or ends in an error.",
     "code-stale": "A generated file is not what the config and snapshots give.",
     "code-edited": "A generated file was edited.",
     "code-missing": "A generated file is missing.",

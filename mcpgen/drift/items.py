@@ -54,7 +54,9 @@ def _result(old: Item, new: Item) -> Iterator[Change]:
             message = (
                 f"its method {'now' if wrapped[1] else 'no longer'} unwraps `result`"
             )
-            yield Change("return-type-changed", "output", message, *wrapped)
+            yield Change(
+                "return-type-changed", "output", message, wrapped[0], wrapped[1]
+            )
         yield from compare_schemas(before, after, is_input=False)
 
 

@@ -124,7 +124,7 @@ def _same_places(path: str, old: Any, new: Any) -> Iterator[tuple[str, Flat, Fla
         keyword, key = steps[0], steps[-1]
         if steps not in others or (
             isinstance(key, int) and len(old[keyword]) != len(new[keyword])
-        ):  # type: ignore[index]
+        ):
             continue
         if keyword == "properties":
             inner = below(path, str(key))

@@ -6,7 +6,14 @@ from typing import Any
 import jsonschema_rs
 from jsonschema_rs import canonical
 
-from mcpgen.drift.shapes import CONSTRAINTS, Read, Sent, fingerprint, is_map
+from mcpgen.drift.shapes import (
+    CONSTRAINTS,
+    Read,
+    Sent,
+    descendants,
+    fingerprint,
+    is_map,
+)
 from mcpgen.schema import Node, Schema
 from mcpgen.schema.examples import member_schema
 from mcpgen.schema.variants import UNIONS, Flat, Variants, types_of
@@ -51,7 +58,8 @@ class Prover:
         open_enums: bool = False,
     ) -> None:
         self._sender, self._receiver = sender, receiver
-        self._sent = Sent(sender, receiver)
+        # A name that only the new input declares is one that no caller sent.
+        self._sent = Sent(sender, set() if reader else _property_names(receiver))
         self._read = Read(receiver, covers, open_enums=open_enums) if reader else None
         self._proved: dict[tuple[int, int], tuple[Node, Node, bool]] = {}
         self._assumed: dict[tuple[frozenset[int], int], int] = {}
@@ -188,6 +196,14 @@ class Prover:
                     known.get(name, rest),
                 )
             yield flat.get("additionalProperties", True), rest
+
+
+def _property_names(schema: Schema) -> set[str]:
+    return {
+        name
+        for node in descendants(schema.normal)
+        for name in node.get("properties", ())
+    }
 
 
 def slots(first: Flat, second: Flat) -> list[tuple[Node, Node]]:

@@ -88,13 +88,12 @@ class _Rewriter:
 class Sent(_Rewriter):
     """What is really sent under a schema: an object has only the properties that it declares.
 
-    An object that declares none is free-form. With an empty `properties` it has still said that it
-    lists its properties, so it is taken not to use the names that `other` declares.
+    An object that declares none is free-form. It may have any member but those named in `unused`.
     """
 
-    def __init__(self, variants: Variants, other: Schema) -> None:
+    def __init__(self, variants: Variants, unused: set[str]) -> None:
         super().__init__(variants.schema)
-        self._variants, self._other = variants, other
+        self._variants, self._unused = variants, unused
 
     def document(self, node: Node, *, exact: bool, shallow: bool = False) -> Any:
         """Unless `exact`, `oneOf` is read as `anyOf`. If `shallow`, members may hold anything."""
@@ -139,9 +138,8 @@ class Sent(_Rewriter):
         ):
             properties = dict.fromkeys(sorted(names), True) | properties
             closed["additionalProperties"] = False
-        elif "properties" in flat or is_root:
-            theirs = (p.get("properties", ()) for p in descendants(self._other.normal))
-            properties |= dict.fromkeys(sorted(set().union(*theirs) - names), False)
+        elif "object" in flat.get("type", ()):
+            properties |= dict.fromkeys(sorted(self._unused - names), False)
         return closed | ({"properties": properties} if properties else {})
 
     def _conditional_parts(self, flat: Flat) -> Iterator[Flat]:

@@ -24,7 +24,7 @@ def word_diff(old: str, new: str) -> str:
     before, after = _WORD.findall(old), _WORD.findall(new)
     if before == after:
         return "only white space changed"
-    pieces = []
+    pieces: list[str] = []
     for changed, removed, added in _runs(before, after):
         if not changed:
             if len(added) > 2 * _CONTEXT + 1:

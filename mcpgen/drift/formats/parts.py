@@ -46,7 +46,7 @@ def entries(findings: list[Finding], *, verbose: bool) -> list[Entry]:
         listed = f.rule == "metadata-changed" or (not f.path and f.kind in _ADDRESSED)
         key = f.rule, f.kind, f.path, "" if listed else f.message
         groups.setdefault(index if verbose else key, []).append(f)
-    found = []
+    found: list[Entry] = []
     for group in groups.values():
         first = group[0]
         alike = all(f.message == first.message for f in group)
