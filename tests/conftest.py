@@ -13,3 +13,10 @@ def project(tmp_path):
     """An empty folder to generate in."""
     with Project(tmp_path) as made:
         yield made
+
+
+@pytest.fixture(scope="module")
+def shared_project(tmp_path_factory):
+    """An empty folder that the tests of one module share."""
+    with Project(tmp_path_factory.mktemp("project")) as made:
+        yield made

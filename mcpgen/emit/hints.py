@@ -10,6 +10,15 @@ from mcpgen.emit.text import literal
 # Control characters cannot come from a server: `literal` escapes them.
 NUMBER = "\x01"
 SEQUENCE = "\x02"
+_EXACTLY = "\x03"
+_END = "\x04"
+_CONFUSABLE = frozenset({"0", "1", "False", "True"})
+_IN_MODEL = str.maketrans(
+    {NUMBER: "int | float", SEQUENCE: "list", _EXACTLY: "Exactly[", _END: "]"}
+)
+_IN_SIGNATURE = str.maketrans(
+    {NUMBER: "float", SEQUENCE: "Sequence", _EXACTLY: "", _END: ""}
+)
 _CLASS = re.compile("\x00(\\d+)\x00")
 _MOST_PARTS = 400
 
@@ -28,6 +37,8 @@ class Hint:
 
     def __str__(self) -> str:
         members = [f"Literal[{', '.join(self.literals)}]"] if self.literals else []
+        if not _CONFUSABLE.isdisjoint(self.literals):
+            members = [_EXACTLY + members[0] + _END]
         return " | ".join([*members, *self.types, *["None"] * self.nullable]) or "Any"
 
 
@@ -74,11 +85,11 @@ def classes_in(hint: Hint) -> list[int]:
 
 def in_model(hint: Hint, names: Mapping[int, str]) -> str:
     """Pydantic would turn an integer into a `float`, so a number is `int | float` here."""
-    text = str(hint).replace(NUMBER, "int | float").replace(SEQUENCE, "list")
+    text = str(hint).translate(_IN_MODEL)
     return _CLASS.sub(lambda match: names[int(match[1])], text)
 
 
 def in_signature(hint: Hint, names: Mapping[int, str]) -> str:
     """A list of a union is a `Sequence` here, so that a list of one member will do."""
-    text = str(hint).replace(NUMBER, "float").replace(SEQUENCE, "Sequence")
+    text = str(hint).translate(_IN_SIGNATURE)
     return _CLASS.sub(lambda match: f"models.{names[int(match[1])]}", text)

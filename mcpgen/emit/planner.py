@@ -200,8 +200,11 @@ def _exported(
         for server, names in given.items()
         for key, name in names.get(scope, {}).items()
     }
-    names = exported_names(labels, recorded)
     plain = {place: plain_name(place[0], label) for place, label in labels.items()}
+    renamed = {
+        p: plain[p] for p, label in labels.items() if kind == "tools" and label != p[1]
+    }
+    names = exported_names(labels, recorded | renamed | recorded)
     contested = {plain[place] for place, name in names.items() if name != plain[place]}
     for (server_name, key), name in names.items():
         namers[server_name].names.setdefault(scope, {})[key] = name

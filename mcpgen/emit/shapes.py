@@ -164,8 +164,9 @@ class Shapes:
                 and not (kind == "integer" and "number" in kinds)
             ):
                 continue
-            if kind in ("string", "integer", "boolean") and not isinstance(
-                value, float
+            # Pydantic's literals hold 64 bits.
+            if isinstance(value, str) or (
+                isinstance(value, int) and abs(value) < 2**63
             ):
                 members.append(hints.of_literals([value]))
                 if closed:

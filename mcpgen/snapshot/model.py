@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mcpgen.errors import UsageError
-from mcpgen.runtime.canonical import canonical_item, canonical_tool
+from mcpgen.runtime.canonical import canonical_item, canonical_tool, canonical_value
 from mcpgen.runtime.limits import MAX_ITEMS
 from mcpgen.runtime.selection import Selection
 from mcpgen.runtime.settings import Era
@@ -43,7 +43,7 @@ class Snapshot:
 
 def from_listings(listings: Mapping[str, Any], warn: Warn = lambda _: None) -> Snapshot:
     """The canonical snapshot of wire data: the lists that `KEYS` names, and `instructions`."""
-    instructions = listings.get("instructions")
+    instructions = canonical_value(listings.get("instructions"))
     try:
         return Snapshot(
             tools=_items(listings, "tools", canonical_tool, warn),
@@ -93,7 +93,7 @@ def _items(
         raise UsageError(f'"{kind}" has more than {MAX_ITEMS:,} items')
     items: dict[str, Item] = {}
     for index, item in enumerate(listed):
-        key = item.get(KEYS[kind]) if isinstance(item, dict) else None
+        key = canonical_value(item.get(KEYS[kind])) if isinstance(item, dict) else None
         if not isinstance(key, str):
             warn(f'item {index + 1} of "{kind}" has no "{KEYS[kind]}" and is left out')
         elif key in items:

@@ -1,0 +1,44 @@
+import shutil
+import subprocess
+import sys
+
+from tests.generate.test_writing import tree
+from tests.support.project import ROOT
+
+EXAMPLE = ROOT / "generated_example"
+
+
+def test_the_committed_example_is_what_generate_gives(project):
+    for name in ("mcp.yaml", "library_server.py"):
+        shutil.copy(EXAMPLE / name, project.root)
+    assert project.run("generate").exit_code == 0
+    committed = tree(EXAMPLE)
+    stale = [
+        name for name, data in tree(project.root).items() if committed.get(name) != data
+    ]
+    assert stale == [], "run `make example`"
+
+
+def test_the_demo_calls_one_of_each():
+    demo = [sys.executable, EXAMPLE / "demo.py"]
+    printed = subprocess.run(demo, capture_output=True, text=True, check=True).stdout
+    assert "structured output: The Time Machine by H. G. Wells" in printed
+    assert "image: image/png" in printed
+    assert "prompt: Write a kind review" in printed
+    assert "template: library://books/3" in printed
+
+
+def test_importing_loads_one_tools_models_and_not_the_sdk():
+    program = (
+        "import sys; from example_mcp import Host; "
+        "from example_mcp.library.models import GetCoverInput; "
+        "Host().library.tools['get_cover'].input_model; print(*sys.modules)"
+    )
+    command = [sys.executable, "-c", program]
+    loaded = subprocess.run(
+        command, cwd=EXAMPLE, capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert "mcp" not in loaded
+    assert [name for name in loaded if ".library.models." in name] == [
+        "example_mcp.library.models.get_cover"
+    ]
