@@ -74,7 +74,7 @@ def refresh(
     asked = [
         (
             config.settings(name, old[name].era if name in old else None),
-            _filters(config, name),
+            filters(config, name),
         )
         for name, entry in config.servers.items()
         if not entry.disabled and (not only or name in only)
@@ -229,7 +229,7 @@ def _plan(
     from mcpgen.emit.planner import plan_package
 
     passing = {
-        name: filtered(s, _filters(config, name)) for name, s in snapshots.items()
+        name: filtered(s, filters(config, name)) for name, s in snapshots.items()
     }
     return plan_package(config, passing, earlier)
 
@@ -291,7 +291,7 @@ def _inputs(config: Config, unwritten: Mapping[Path, bytes]) -> str:
         paths += schemas.values()
         settings += [
             dataclasses.asdict(config.settings(name)) | {"root": None},
-            _filters(config, name),
+            filters(config, name),
             [
                 section.rename
                 for section in (entry.tools, entry.prompts, entry.resources)
@@ -307,7 +307,7 @@ def _inputs(config: Config, unwritten: Mapping[Path, bytes]) -> str:
     )
 
 
-def _filters(config: Config, server: str) -> dict[str, Selection]:
+def filters(config: Config, server: str) -> dict[str, Selection]:
     entry = config.servers[server]
     return {
         kind: getattr(entry, kind).selection

@@ -36,7 +36,7 @@ _PACKAGE_MEMBERS = frozenset(
     """
     aclose client connect connect_all connection disable disconnect enable list_prompts
     list_resources list_tools reconnect servers status close
-    callbacks gemini host models self server sync testing cached_property
+    callbacks fakes gemini host models self server sync testing cached_property
     """.split()  # noqa: SIM905
 )
 

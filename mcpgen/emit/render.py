@@ -86,11 +86,7 @@ class Renderer:
         return dict(sorted([*self._templates(), *self._runtime(), *self._per_tool()]))
 
     def skeleton(self) -> str:
-        return (
-            self._render(f"{SKELETON}.jinja")
-            if f"{SKELETON}.jinja" in self._names
-            else ""
-        )
+        return self._render(f"{SKELETON}.jinja")
 
     def _templates(self) -> Iterator[tuple[str, Draft]]:
         for name in self._names:
