@@ -59,6 +59,7 @@ def command(
     body@=notes.md        the text of a file; - reads stdin
     """
     import asyncio
+    import json
 
     from mcpgen import pipeline
     from mcpgen.config import load_config
@@ -74,6 +75,7 @@ def command(
             f'{server} has no tool "{name}". {suggest(name, client.tools)}'
         )
     arguments = _arguments(tool, pairs, args)
+    output.detail(f"Calling {server}.{tool.name} with {json.dumps(arguments)}")
     try:
         result = asyncio.run(_call(client, tool.name, arguments, timeout))
     except (ToolError, OutputError) as error:

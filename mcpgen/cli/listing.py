@@ -1,5 +1,6 @@
 """What `mcpgen list` prints."""
 
+import ast
 import json
 import shutil
 import textwrap
@@ -46,8 +47,9 @@ class Entry:
             own |= {"learned": self.learned, "resultSchema": self.info.result_schema}
         return self.info.definition | own
 
-    def heading(self) -> str:
-        name, bracket, rest = visible(self.signature).partition("(")
+    def heading(self, *, folded: bool = False) -> str:
+        signature = _folded(self.signature) if folded else self.signature
+        name, bracket, rest = visible(signature).partition("(")
         marks = ["learned"] * self.learned
         if isinstance(self.info, ToolInfo):
             marks += ["read-only"] * self.info.read_only
@@ -61,7 +63,7 @@ class Entry:
         )
 
     def in_full(self) -> str:
-        parts = [f"{self.info.server}.{self.heading()}"]
+        parts = [f"{self.info.server}.{self.heading(folded=True)}"]
         if self.key != self.info.method_name:
             parts[0] += f"\nOn the server: {one_line(self.key)}"
         if description := self.info.description.replace("\r\n", "\n").strip():
@@ -143,6 +145,24 @@ class Listing:
                 first = entry.info.description.strip().partition("\n\n")[0]
                 lines += [f"      {one_line(first, width)}"] if first else []
         return "\n".join(lines if lines[1:] else [*lines, "  (nothing)"]) + "\n"
+
+
+def _folded(signature: str) -> str:
+    """A signature that is too long for a line, with one argument on each."""
+    if len(signature) <= 88 or "(*, " not in signature:
+        return signature
+    source = f"def {signature}: ..."
+    (function,) = ast.parse(source).body
+    assert isinstance(function, ast.FunctionDef) and function.returns is not None
+    arguments = zip(function.args.kwonlyargs, function.args.kw_defaults, strict=True)
+    lines = [
+        f"{ast.get_source_segment(source, a)}{' = ...' * bool(d)}" for a, d in arguments
+    ]
+    if rest := function.args.kwarg:
+        lines.append(f"**{ast.get_source_segment(source, rest)}")
+    body = "".join(f"    {line},\n" for line in ("*", *lines))
+    returns = ast.get_source_segment(source, function.returns)
+    return f"{function.name}(\n{body}) -> {returns}"
 
 
 def _members(

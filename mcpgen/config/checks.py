@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from mcpgen.config.document import Bare
 from mcpgen.config.literals import refusals, variable_name
 from mcpgen.config.model import ConfigFile, ServerConfig
 from mcpgen.config.problems import Problem
@@ -15,6 +16,8 @@ from mcpgen.emit.naming import server_identifier
 from mcpgen.runtime.settings import VARIABLE
 
 SHELL_VARIABLE = re.compile(r"(?<![^\s=:/@])\$([A-Z_][A-Z0-9_]+)\b|^%([A-Za-z_]{3,})%")
+MILLISECONDS = re.compile(r"\d{4,}(\.\d+)?")
+"""A timeout so large that an editor cannot have meant seconds."""
 INPUT_VARIABLE = re.compile(r"\$\{input:([^}]+)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _PROGRAM = re.compile(
@@ -33,6 +36,24 @@ def check(file: ConfigFile, root: Path) -> Iterator[Problem]:
         entry = server.model_dump(exclude_unset=True, exclude={"tools"})
         for problem in (*_server(server, entry, root), *refusals(identifier, entry)):
             yield Problem(("servers", name, *problem.place), problem.message)
+
+
+def ambiguities(entry: dict[str, Any], *, pasted: bool) -> Iterator[Problem]:
+    """What only the spelling of a server's entry shows. `pasted` is true under mcpServers."""
+    if pasted and MILLISECONDS.fullmatch(timeout := str(entry.get("timeout"))):
+        yield Problem(
+            ("timeout",),
+            "some editors count this in milliseconds, and mcpgen counts in seconds. "
+            f"Write {timeout}ms or {timeout}s.",
+        )
+    args = entry.get("args")
+    for index, arg in enumerate(args if isinstance(args, list) else ()):
+        if isinstance(arg, Bare) and re.match(r"--?\w[\w-]* ", arg):
+            yield Problem(
+                ("args", index),
+                "holds a flag and more, which would be passed as one argument. "
+                "Make each an item of its own, or put it in quotes if it is one.",
+            )
 
 
 def is_command_line(command: str, root: Path) -> bool:
@@ -95,6 +116,11 @@ def _server(
         elif re.search(r"[\r\n]", value):
             yield Problem(
                 ("headers", name), "holds a line break. Write it on one line."
+            )
+        elif not value.isascii():
+            yield Problem(
+                ("headers", name),
+                "HTTP allows only ASCII here. Look for an accent or a no-break space.",
             )
     if server.auth and "authorization" in seen:
         yield Problem(("auth",), "and the Authorization header conflict. Keep one.")

@@ -13,6 +13,7 @@ _DEEPEST = 100
 _MOST_VALUES = 1_000_000
 _TAG = "tag:yaml.org,2002:"
 _SURROGATES = re.compile(rb"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
+_NO_BREAK_SPACE = re.compile(rb"(?m)^ *(?:-|[\w-]+:)? *\xc2\xa0")
 _HINTS = (
     (r"^\s*\t", "Indent with spaces, not tabs."),
     (r'"[^"]*[A-Za-z]:\\', "Put a Windows path in single quotes."),
@@ -22,6 +23,7 @@ _HINTS = (
         "Put a value that starts with @, *, % or ` in quotes.",
     ),
     (r"(^\s*-|[:,\[])\s*!", "Put a value that starts with ! in quotes."),
+    (r"^```", "Remove the Markdown fence."),
     (r"^\s*//", "Start a comment with #."),
     (r":\s+[^\"'{\[]*:(\s|$)", 'Put a value that holds ": " in quotes.'),
 )
@@ -60,6 +62,12 @@ class Document:
 
 
 def parse(source: bytes) -> Document:
+    if pasted := _NO_BREAK_SPACE.search(source):
+        raise Problem(
+            (),
+            "has no-break spaces, as text from a web page does. Replace them with plain ones.",
+            line=source.count(b"\n", 0, pasted.start()) + 1,
+        )
     try:
         root = yaml.compose(_SURROGATES.sub(_joined, source), yaml.CBaseLoader)
     except yaml.MarkedYAMLError as error:

@@ -20,6 +20,15 @@ _PLACES = (
 _STRING = r'("[^"\\\n]*(?:\\.[^"\\\n]*)*")'
 _COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*|/\*[\s\S]*?\*/")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
+_HINTS = {
+    "": "The file is empty, or ends too soon.",
+    "\\": "Double each backslash.",
+    "`": "Remove the Markdown fence.",
+    "'": "Use double quotes.",
+    "\u201c": "Use straight quotes, not typographic ones.",
+    "\xa0": "Replace the no-break spaces with plain ones.",
+    ":": "Put { and } around the whole file.",
+}
 _SETTINGS_FOLDERS = (".vscode", ".cursor", ".gemini", ".devcontainer")
 
 
@@ -95,10 +104,10 @@ def _parse(path: Path, warnings: list[str]) -> Any:
     except RecursionError:
         raise UsageError(f"{path}: is nested too deeply.") from None
     except json.JSONDecodeError as error:
-        hint = " Double each backslash." if "escape" in error.msg else ""
+        hint = _HINTS.get(text[error.pos : error.pos + 1], "")
         cause = error.msg.removesuffix(" at")
         place = f"{path}:{error.lineno}:{error.colno}"
-        raise UsageError(f"{place}: not valid JSON: {cause}.{hint}") from None
+        raise UsageError(f"{place}: not valid JSON: {cause}. {hint}".strip()) from None
 
 
 def _is_server(value: Any) -> bool:

@@ -10,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StringConstraints,
     WithJsonSchema,
     model_validator,
 )
@@ -99,7 +100,9 @@ _SCALAR = {"type": ["string", "number", "boolean"]}
 _TEXTS = {"anyOf": [{"type": "array", "items": _SCALAR}, _SCALAR]}
 
 Text = Annotated[str, AfterValidator(_text), WithJsonSchema(_SCALAR)]
-Filled = Annotated[str, Field(min_length=1), AfterValidator(_text)]
+Filled = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(_text)
+]
 Texts = Annotated[list[Text], BeforeValidator(listed), WithJsonSchema(_TEXTS)]
 PythonName = Annotated[str, AfterValidator(python_name)]
 Seconds = Annotated[

@@ -6,6 +6,7 @@ from typing import Any
 
 from mcpgen.config.checks import (
     INPUT_VARIABLE,
+    MILLISECONDS,
     SHELL_VARIABLE,
     is_command_line,
     split_command_line,
@@ -60,8 +61,8 @@ class Import:
         standardise(entry, self._root, self._file.workspace)
         _settle_transport(entry)
         self._convert_auth(name, entry)
-        if re.fullmatch(r"\d{4,}", str(entry.get("timeout"))):
-            entry["timeout"] = f"{int(entry['timeout']) / 1000:g}"
+        if MILLISECONDS.fullmatch(str(entry.get("timeout"))):
+            entry["timeout"] = f"{float(entry['timeout']) / 1000:.10g}"
         if env_file := entry.pop("envFile", None):
             self._warn(
                 name,

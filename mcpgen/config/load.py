@@ -1,6 +1,5 @@
 """Reading mcp.yaml into a validated `Config`."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from mcpgen.config.checks import check
+from mcpgen.config.checks import ambiguities, check
 from mcpgen.config.dialects import SERVER_LISTS, standardise
 from mcpgen.config.document import Document, is_absent, parse
 from mcpgen.config.model import ConfigFile, Emit, Ignore, ServerConfig
@@ -130,12 +129,8 @@ def _standardise(document: Document, root: Path) -> Iterator[Problem]:
             continue
         for key, typed in standardise(entry, root, root).items():
             document.renamed["servers", name, key] = typed
-        if pasted and re.fullmatch(r"\d{4,}", timeout := str(entry.get("timeout"))):
-            yield Problem(
-                ("servers", name, "timeout"),
-                "some editors count this in milliseconds, and mcpgen counts in seconds. "
-                f"Write {timeout}ms or {timeout}s.",
-            )
+        for problem in ambiguities(entry, pasted=pasted):
+            yield Problem(("servers", name, *problem.place), problem.message)
 
 
 def _report(path: Path, document: Document, problems: list[Problem]) -> str:

@@ -42,11 +42,16 @@ class _Dumper(yaml.SafeDumper):
         short = len(str(data)) <= 80
         return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=short)
 
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        style = "'" if data.startswith("-") and " " in data else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
 
 
 _Dumper.add_representer(list, _Dumper.represent_list)
+_Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def render(package: str, servers: dict[str, dict[str, Any]]) -> str:

@@ -72,6 +72,8 @@ def test_list_shows_signatures_and_first_paragraphs(shop):
 def test_list_shows_one_tool_in_full(shop, name):
     shown = shop.run("list", "My Shop", name).stdout
     for part in (
+        "find_stores(\n    *,\n    zip: str,\n",
+        "    per_page: int = ...,\n) -> ToolResult",
         "At length.",
         "zip (string, required)\n      A postal code.",
         "per_page (integer, default 10)",
@@ -212,7 +214,11 @@ def test_the_bash_script_completes(shop):
     script = """eval "$("$0" completion bash)"; COMP_WORDS=(mcpgen list my); COMP_CWORD=2
     _mcpgen_completion "$0"; echo "${COMPREPLY[@]}" """
     done = subprocess.run(
-        ["bash", "-c", script, MCPGEN], cwd=shop.root, capture_output=True, text=True
+        ["bash", "-c", script, MCPGEN],
+        cwd=shop.root,
+        check=True,
+        capture_output=True,
+        text=True,
     )
     assert done.stdout == "my_shop\n"
 

@@ -50,7 +50,17 @@ def test_nothing_is_overwritten(project):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_claude_desktop(imported, encoding):
-    args = ["-y", "@scope/files", "C:\\Users\\Zoë\\new", "a: b", "#x", "010", "no", ""]
+    args = [
+        "-y",
+        "@scope/files",
+        "C:\\Users\\Zoë\\new",
+        "a: b",
+        "--x y",
+        "#x",
+        "010",
+        "no",
+        "",
+    ]
     servers = {
         "My Files": {"command": "npx", "args": args},
         "db": {
@@ -143,7 +153,7 @@ def test_gemini_cli(imported, project):
         "local": {
             "command": "a",
             "env": {"K": "$MY_KEY"},
-            "timeout": 15000,
+            "timeout": 15000.0,
             "trust": True,
         },
         "web": {
@@ -211,7 +221,8 @@ def test_a_broken_server_is_left_out_with_its_reason(imported):
             '{"mcpServers": {"a": {"command": "x", "args": ["C:\\Users\\me"]}}}',
             "backslash",
         ),
-        ("", "not valid JSON"),
+        ("", "is empty"),
+        ("```json\n{}\n```", "Markdown fence"),
         ("[]", "lists no servers"),
         ('{"mcpServers": {"a": {}}}', "no server that can be used"),
         ('{"projects": {"/other": {"mcpServers": {"a": {}}}}}', "/other"),

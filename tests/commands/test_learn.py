@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.node import node_server
 from tests.support.project import tool
 
 ISSUES = {
@@ -160,3 +161,19 @@ def test_a_wrong_sample_stops_every_call(project, samples, says):
     result = project.run("learn")
     assert (result.exit_code, project.calls("hub")) == (2, [])
     assert says in result.stderr
+
+
+def test_a_real_servers_map_leaves_no_key_behind(project):
+    env = {"PRIVATE_NAME": "PRIVATE-value"}
+    project.add(
+        "hub",
+        **node_server("everything"),
+        env=env,
+        tools={"samples": {"get-env": None}},
+    )
+    assert project.run("learn").exit_code == 0
+    assert learned(project) == {
+        "get-env": {"type": "object", "additionalProperties": {"type": "string"}}
+    }
+    with project.module().SyncHost() as host:
+        assert host.hub.get_env()["PRIVATE_NAME"] == "PRIVATE-value"

@@ -40,6 +40,7 @@ def config(**entry):
             {"env": {"HEADERS": json.dumps({"Authorization": f"Bearer {SECRET}"})}},
             "ACME_TOKEN",
         ),
+        ({"args": ["postgres://u:p#s?w@${H}/@d"]}, "ACME_PASSWORD"),
         ({"args": ["--access-token", SECRET]}, "ACME_ACCESS_TOKEN"),
         ({"args": [f"--apiKey={SECRET}"]}, "ACME_API_KEY"),
         ({"args": ["--key", "0f8e2c1a-77b3-4d59-a1c2-9e5d3b7f6a10"]}, "ACME_KEY"),

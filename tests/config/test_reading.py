@@ -30,7 +30,8 @@ package: acme
     "type": "streamable-http", "url": "https://example.test/mcp", "disabled": false,
     "headers": {"Authorization": "Bearer ${env:TOKEN}"}, "autoApprove": [], "env": {},
   },
-  "brave-search": {"type": "stdio", "command": "npx", "args": ["-y", "brave"], "env": {"PORT": 8080}}
+  "brave-search": {"type": "stdio", "command": "npx", "args": ["-y", "brave"],
+    "env": {"PORT": 8080}}
 }
 """
 ANCHORED = """\
@@ -86,9 +87,22 @@ def test_other_spellings_mean_the_same(load, source):
 
 
 def test_unquoted_values_arrive_as_typed(load):
-    typed = (
-        ["8080", "true", "no", "1.10", "010", "0x1F", "1e3", "1_000", "12:30", "2025-01-02", "null", "~", ".inf", "="]
-    )
+    typed = [
+        "8080",
+        "true",
+        "no",
+        "1.10",
+        "010",
+        "0x1F",
+        "1e3",
+        "1_000",
+        "12:30",
+        "2025-01-02",
+        "null",
+        "~",
+        ".inf",
+        "=",
+    ]
     args = "".join(f"      - {word}\n" for word in typed)
     env = "".join(f"      V{i}: {word}\n" for i, word in enumerate(typed))
     config = load(
@@ -128,7 +142,8 @@ def test_editor_variables(load):
           a:
             command: ${workspaceFolder}/run
             cwd: ${workspaceFolder}/sub
-            args: ["${workspaceFolder}${/}data", "${userHome}/x", "$${env}", -c, "echo $A ${B%c}"]
+            args: ["${workspaceFolder}${/}data", "${userHome}/x", "$${env}",
+                   -c, "echo $A ${B%c}"]
     """)
     assert config.settings("a").endpoint == Stdio(
         command="./run",
