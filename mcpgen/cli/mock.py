@@ -51,13 +51,13 @@ def command(
     from mcpgen import pipeline
     from mcpgen.config import load_config
     from mcpgen.mock import mock_server
-    from mcpgen.runtime.server import command, stdio
+    from mcpgen.runtime.server import command, log, stdio
     from mcpgen.runtime.server.errors import ServeError
 
     config = load_config(config_path)
     mock = mock_server(pipeline.catalog(config, config.server_name(server)))
     mock.allowed_hosts += allow_host
-    command.show_log("warning" if output.is_quiet() else "info")
+    log.show_log("warning" if output.is_quiet() else "info")
     try:
         if transport == "stdio":
             stdio.serve(mock)

@@ -36,12 +36,14 @@ def acme(tmp_path_factory):
 def make(acme):
     """Makes a server whose upstreams run in this process. `events` is what the first one saw."""
 
-    def made(era="modern", targets=None, **options):
+    def made(era="modern", targets=None, timeout=60, **options):
         connection = acme.module("_runtime.connection").Connection
         settings = acme.module("_settings").SERVERS
         (one, events), (other, _) = upstream.build("one"), upstream.build("other")
         connections = {
-            name: connection(dataclasses.replace(settings[name], era=era), target)
+            name: connection(
+                dataclasses.replace(settings[name], era=era, timeout=timeout), target
+            )
             for name, target in (
                 {"one": one, "the_other": other} | (targets or {})
             ).items()

@@ -36,6 +36,7 @@ async def test_results_and_errors_arrive_whole(make, era, behind):
     async with connect(make(behind), era) as client:
         blocks = wire(await client.call_tool("one_blocks"))
         assert blocks["content"] == upstream.BLOCKS
+        assert blocks["structuredContent"] == upstream.ODD
         assert blocks["_meta"]["trace"] == "abc"
         user = await client.call_tool("one_get-user", {"userId": 1})
         assert user.structured_content["fullName"] == "User 1"
@@ -195,6 +196,19 @@ async def test_an_answer_may_go_to_another_worker_unless_a_call_waits_for_it(
         assert said(done) == '["cancel", null]'
         with pytest.raises(MCPError, match="Invalid requestState"):
             await step(a, request_state="made up")
+
+
+async def test_a_question_that_is_never_answered_does_not_harm_the_upstream(make):
+    server = make("legacy", timeout=0.2)
+    async with connect(server, elicitation_callback=answering("")) as client:
+        await server.host.connect_all()
+        asked = await client.session.call_tool("one_ask", allow_input_required=True)
+        await until(lambda: len(server.events) > 1)
+        late = await client.session.call_tool(
+            "one_ask", request_state=asked.request_state
+        )
+        assert "did not answer in time" in said(late)
+        assert server.host.status()["one"].state == "connected"
 
 
 @each_client

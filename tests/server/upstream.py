@@ -27,6 +27,7 @@ BLOCKS = [
     {"type": "audio", "data": "aGk=", "mimeType": "audio/wav"},
     {"type": "resource", "resource": {"uri": "inline://one", "blob": "aGk="}},
 ]
+ODD = {"none": None, "large": 2**70, "inner": [{"none": None}]}
 FRESH = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
 
 
@@ -65,7 +66,11 @@ def build(label):
     async def ask(ctx, params, request, answer):
         if ctx.protocol_version < "2026":
             related = ServerMessageMetadata(related_request_id=ctx.request_id)
-            return await ctx.session.send_request(request, answer, metadata=related)
+            try:
+                return await ctx.session.send_request(request, answer, metadata=related)
+            except asyncio.CancelledError:
+                events.append("cancelled")
+                raise
         if params.request_state == "asked":
             return params.input_responses["who"]
         return types.InputRequiredResult(
@@ -122,7 +127,10 @@ def build(label):
                     return answer
                 content = [answer.content]
             case "blocks":
-                content, result = BLOCKS, {"_meta": {"trace": "abc"}}
+                content, result = (
+                    BLOCKS,
+                    {"_meta": {"trace": "abc"}, "structuredContent": ODD},
+                )
             case "fail":
                 content, result = [text("no luck")], {"isError": True}
             case "reject":

@@ -42,6 +42,10 @@ class Question:
         self.request = dump(request)
         self.answer: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
 
+    def settle(self, answer: Any) -> None:
+        if not self.answer.done():
+            self.answer.set_result(answer)
+
 
 class Caller:
     def __init__(self, request: Request) -> None:
@@ -80,7 +84,7 @@ class Caller:
             if name == "elicitation" or name in allowed
         }
         relay = None
-        if self.supplied is not None and (offers or self.supplied):
+        if self.supplied is not None:
             relay, self.relayed = Relay(offers, self.supplied), offers.keys()
         return CallOptions(
             meta=meta,
@@ -90,6 +94,11 @@ class Caller:
             on_sample=self.sample if "sampling" in offers else None,
             relay=relay,
         )
+
+    def withdraw(self) -> None:
+        """Nobody will answer. An upstream is told so, as it would wait for ever."""
+        for question in self.questions.values():
+            question.settle({"action": "cancel"})
 
     async def progress(
         self, progress: float, total: float | None, message: str | None

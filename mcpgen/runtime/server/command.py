@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import asyncio
-import logging
 import signal
 import socket
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ from . import stdio
 from .access import NEEDS_TOKEN, TOKEN_VARIABLE, is_loopback, verifier_for
 from .base import BaseServer
 from .errors import ServeError
-from .gateway import logger
+from .log import logger, show_log
 
 _GRACE = 10
 
@@ -34,12 +33,6 @@ def main(server: BaseServer[Any], argv: Sequence[str] | None) -> None:
             )
     except ServeError as error:
         parser.exit(2, f"error: {error}\n")
-
-
-def show_log(level: str = "info") -> None:
-    """Write the log to stderr, unless the program has set up logging for itself."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logger.setLevel(level.upper())
 
 
 def serve_http(
@@ -99,5 +92,5 @@ def _parser(name: str) -> argparse.ArgumentParser:
     for option, metavar in (("--allow-host", "NAME"), ("--allow-origin", "ORIGIN")):
         text = "accept it besides localhost; may be repeated"
         add(option, metavar=metavar, action="append", default=[], help=text)
-    add("--log-level", choices=("info", "warning", "error"), default="info")
+    add("--log-level", choices=("info", "warning", "error"), help="info by default")
     return parser

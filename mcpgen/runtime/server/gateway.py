@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import time
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -29,12 +28,11 @@ from .call import Call, Entry, Kind, Middleware, Proceed, Result
 from .caller import RESERVED_META, Caller, Request, dump, is_modern
 from .errors import MissingFakeError, Refusal
 from .listing import Listing, legacy_result
+from .log import log_call
 from .replies import text_result
 from .resources import Resources
 from .upstreams import completion_entry
 from .waiting import WAITING, Waiting
-
-logger = logging.getLogger("mcpgen.server")
 
 LISTS = {
     "tools/list": "tools",
@@ -112,7 +110,7 @@ class Gateway:
         try:
             entry = await self._resources.entry(params.uri)
         except ClientError as error:
-            _log("resource", params.uri, _outcome(error), time.perf_counter())
+            log_call("resource", params.uri, _outcome(error), time.perf_counter())
             raise _error(error, params.uri) from None
         return await self._serve(request, "resource", params.uri, entry, None)
 
@@ -140,7 +138,7 @@ class Gateway:
         arguments: dict[str, Any] | None,
     ) -> dict[str, Any]:
         if entry is None:
-            _log(kind, name, "unknown", time.perf_counter())
+            log_call(kind, name, "unknown", time.perf_counter())
             raise _unknown(kind, name)
         caller = Caller(request)
         call = Call(
@@ -189,7 +187,7 @@ class Gateway:
             bug = None if isinstance(error, expected) else error
             result = dump(_failure(error, call))
         finally:
-            _log(call.kind, call.name, outcome, began, bug)
+            log_call(call.kind, call.name, outcome, began, bug)
         if meta := result.pop("_meta", None):
             own = {k: v for k, v in meta.items() if not k.startswith(RESERVED_META)}
             result |= {"_meta": own} if own else {}
@@ -275,15 +273,3 @@ def _outcome(error: Exception) -> str:
     if isinstance(error, ProtocolError) and error.status is not None:
         return f"{kind} (HTTP {error.status})"
     return kind
-
-
-def _log(
-    kind: Kind, name: str, outcome: str, began: float, bug: Exception | None = None
-) -> None:
-    level = logging.INFO if bug is None else logging.ERROR
-    if logger.isEnabledFor(level):
-        if kind == "resource":  # The rest of a URI may be a template's arguments.
-            name = name.partition(":")[0] + ":"
-        milliseconds = (time.perf_counter() - began) * 1000
-        facts = (kind, one_line(name, 200), outcome, milliseconds)
-        logger.log(level, "%s %s %s %.1f ms", *facts, exc_info=bug)

@@ -1,0 +1,74 @@
+"""Runs every server scenario of the conformance suite against a generated server.
+
+Usage: python -m tests.conformance.server [SCENARIO...]
+
+It fails if a scenario fails that is not in UNSUPPORTED, or passes that is.
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from fnmatch import fnmatch
+from pathlib import Path
+
+from tests.conformance.client import FOLDER, REVISIONS, SUITE
+from tests.server.helpers import http_process
+from tests.support.project import Project
+
+UNSUPPORTED = {
+    "resources-*subscribe": "resource subscriptions are not passed on",
+    "server-sse-polling": "a broken stream cannot be resumed",
+    "tasks-*": "the tasks extension",
+    "sep-2640-skills-*": "the skills extension",
+}
+SERVE = """
+from serve import server
+server.tools.test.schema.rename("json_schema_2020_12_tool")
+server.run()
+"""
+
+
+def main(only):
+    fixture = str(FOLDER / "server_fixture.py")
+    with tempfile.TemporaryDirectory() as folder, Project(Path(folder)) as project:
+        asks = ["elicitation", "roots", "sampling"]
+        project.add("test", command=sys.executable, args=[fixture], capabilities=asks)
+        project.generate()
+        with http_process(folder, "-c", SERVE) as (_, url):
+            return report(url, only)
+
+
+def report(url, only):
+    listing = subprocess.check_output([*SUITE, "list", "--server"], text=True)
+    verdicts, surprises = {}, 0
+    for name, tags in re.findall(r"- (\S+) \[(.*)\]", listing):
+        if only and name not in only:
+            continue
+        reason = next((why for p, why in UNSUPPORTED.items() if fnmatch(name, p)), "")
+        for revision in [r for r in REVISIONS if r in tags] or [None]:
+            command = [*SUITE, "server", "--url", url, "--scenario", name]
+            command += ["--spec-version", revision] if revision else []
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+            checks = re.search(r"Passed: (\d+)/", done.stdout)
+            verdict = (
+                "FAIL"
+                if done.returncode
+                else "pass"
+                if checks and int(checks[1])
+                else "skip"
+            )
+            verdicts.setdefault(name, set()).add(verdict)
+            print(verdict, name, revision or "", reason, flush=True)
+            if verdict != "pass" and not reason:
+                surprises += 1
+                print(done.stdout, done.stderr)
+        if reason and verdicts[name] == {"pass"}:
+            surprises += 1
+    passed = sum(found == {"pass"} for found in verdicts.values())
+    print(f"{passed} of {len(verdicts)} server scenarios pass")
+    return 1 if surprises or not verdicts else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
