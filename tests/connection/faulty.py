@@ -47,6 +47,10 @@ class Faulty:
                 os._exit(1)
             case "server/discover" if "ignores-probe" in self.quirks:
                 return None
+            case "server/discover" if "both-eras" in self.quirks:
+                about = {"supportedVersions": ["2026-07-28"], "capabilities": {}}
+                kept = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+                return {"result": about | kept}
             case "initialize":
                 result = {
                     "protocolVersion": "2025-11-25",
@@ -122,6 +126,8 @@ def main(journal, *quirks):
         sys.exit(3)
     if "banner" in quirks:
         print('Starting {"fast": true}\n[1, 2]\n\xff42\nReady> ', end="", flush=True)
+    if "slow" in quirks:
+        time.sleep(1.1)
     if "chatty" in quirks:
         print("noise\n" * 200_000, file=sys.stderr)
     with contextlib.suppress(BrokenPipeError):

@@ -41,8 +41,8 @@ async def test_a_thousand_calls_on_a_cold_client_share_one_start(rig, kind):
 async def test_a_timeout_or_a_cancellation_reaches_the_server(rig, kind):
     server = await rig.server(kind)
     client = rig.client(server)
-    with pytest.raises(CallTimeoutError, match=r"s\.hang: no answer within 0\.1 s"):
-        await client.with_options(timeout=0.1).call_tool("hang")
+    with pytest.raises(CallTimeoutError, match=r"s\.hang: no answer within 0\.3 s"):
+        await client.with_options(timeout=0.3).call_tool("hang")
     call = asyncio.create_task(client.call_tool("hang"))
     await until(lambda: len(server.received("tools/call")) == 2)
     call.cancel()

@@ -140,6 +140,14 @@ async def test_an_unanswered_cancellation_does_not_block_the_client(rig):
     assert (await client.call_tool("echo")).json() == {}
 
 
+async def test_a_server_that_hangs_up_on_the_probe_connects(rig):
+    server = await rig.server("json")
+    server.intercept = lambda r: (
+        r.message.get("method") == "server/discover" and not r.writer.close()
+    )
+    assert (await rig.client(server).call_tool("echo")).json() == {}
+
+
 @pytest.mark.parametrize(("kind", "path"), [("sse", "/events"), ("json", "/sse")])
 async def test_the_transport_is_found_whatever_the_path(rig, kind, path):
     server = await rig.server(kind)

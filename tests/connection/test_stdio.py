@@ -66,6 +66,14 @@ async def test_an_odd_server_connects(rig, quirk):
     assert len(server.received("server/discover")) == 1
 
 
+async def test_a_slow_server_is_not_left_between_two_eras(rig):
+    server = rig.process("slow", "both-eras")
+    client = rig.client(server)
+    await client.connection.connect()
+    assert client.connection.era == "modern"
+    assert len(server.received("initialize")) == len(server.noted("started")) - 1
+
+
 @pytest.mark.parametrize("quirks", [(), ("grandchild",)])
 async def test_a_kill_fails_the_call_and_the_next_reconnects(rig, quirks):
     server = rig.process(*quirks)
@@ -89,6 +97,13 @@ async def test_only_a_harmless_call_is_sent_again(rig, hint, sent):
     with pytest.raises(ConnectionLostError, match=r"(?s)code 9.*out of luck"):
         await rig.client(server, hinted("die", hint)).call_tool("die")
     assert len(server.received("tools/call")) == sent
+
+
+async def test_a_kill_during_the_start_is_followed_by_another_start(rig, tmp_path):
+    script = 'test -e once && exec "$@"; touch once; kill -s KILL $$'
+    args = ["-c", script, "sh", sys.executable, *rig.process().args]
+    client = rig.client(Stdio(command="sh", args=args), root=tmp_path, era="legacy")
+    assert (await client.call_tool("echo")).json() == {}
 
 
 async def test_a_death_that_nobody_has_noticed_costs_no_call(rig):
