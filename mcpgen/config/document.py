@@ -162,7 +162,7 @@ def _syntax_problem(error: yaml.MarkedYAMLError, source: bytes) -> Problem:
     number = mark.line if mark else 0
     text = "".join(source.decode(errors="replace").split("\n")[number : number + 1])
     hint = next(
-        (hint for pattern, hint in _HINTS if re.search(pattern, text)),
+        (hint for pattern, hint in _HINTS if re.search(pattern, text[:2000])),
         "Check the indentation, quotes and brackets here and on the line before.",
     )
     cause = ", ".join(filter(None, (error.context, error.problem)))
