@@ -61,7 +61,7 @@ def test_a_client_works_from_successive_event_loops(tmp_path):
     client = rig.client(server)
     for n in range(2):
         assert asyncio.run(client.call_tool("echo", {"n": n})).json() == {"n": n}
-        assert not server.survivors()
+        assert (server.survivors(), client.connection.status.state) == ([], "idle")
 
 
 def test_a_close_from_another_loop_ends_the_child_of_a_stopped_one(tmp_path):

@@ -35,6 +35,8 @@ async def test_what_a_child_echoes_is_hidden(rig, caplog):
     assert tool["description"] == client.connection.instructions == "using ${API_TOKEN}"
     error = {"code": 1, "message": SECRET, "data": {SECRET: [SECRET]}}
     result = {"content": [{"type": "text", "text": SECRET}], "isError": True}
+    malformed = {"method": "notifications/message", "params": {"level": SECRET}}
+    await client.call_tool("notify", malformed)
     for call in (
         client.call_tool("reply", {"error": error}),
         client.call_tool("reply", {"error": SECRET}),

@@ -124,6 +124,19 @@ async def test_a_wrapper_and_a_child_that_ignore_everything_are_killed(rig):
     await until(lambda: not server.survivors())
 
 
+async def test_a_close_at_any_moment_of_the_start_leaves_nothing(rig):
+    for turns in range(10):
+        server = rig.process()
+        client = rig.client(server)
+        call = asyncio.create_task(client.call_tool("hang"))
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        await client.connection.close()
+        with pytest.raises((ConnectError, ConnectionLostError)):
+            await call
+        assert not server.survivors()
+
+
 async def test_a_cancelled_close_kills_at_once(rig):
     server = rig.process("stubborn")
     client = rig.client(server)

@@ -79,6 +79,12 @@ class Connection:
         """Why the last call did not get through, on a link that is still open."""
 
     @property
+    def target(self) -> Target:
+        """The way in which the server is reached, with its variables not filled in."""
+        target: Target = self._route.target
+        return target
+
+    @property
     def era(self) -> Era | None:
         return self._route.era
 
@@ -91,7 +97,7 @@ class Connection:
     @property
     def status(self) -> Status:
         link = self._link
-        if self.disabled or link is None:
+        if self.disabled or link is None or link.dismissed:
             return Status(self.name, "disabled" if self.disabled else "idle")
         if link.session is None:
             return Status(

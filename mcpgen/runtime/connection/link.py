@@ -19,6 +19,7 @@ from ..settings import Era, OAuth, Remote, ServerSettings, Stdio
 from .callbacks import Callbacks
 from .child import Child
 from .exchange import CURRENT, Exchange, HttpFailure
+from .logs import keep_out_of_logs
 from .variables import SetupError, expanded
 
 if TYPE_CHECKING:
@@ -128,6 +129,9 @@ class Link:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._ending.wait(), delay)
             await self._connect(exchange)
+        except asyncio.CancelledError:  # Its event loop is shutting down.
+            self.dismissed = True
+            raise
         except Exception as error:  # noqa: BLE001
             from .failures import connect_error
 
@@ -142,6 +146,7 @@ class Link:
 
     async def _connect(self, exchange: Exchange) -> None:
         route = self.route
+        keep_out_of_logs(route.secrets)
         target = _endpoint(route.target)
         if isinstance(target, Stdio | Remote):
             target = expanded(target, route.secrets)
