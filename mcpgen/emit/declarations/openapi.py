@@ -42,6 +42,7 @@ def _node(
     if "type" in node and node["type"] != "null":
         return _typed(node, path, losses, lists)
     options: list[Simple] = []
+    is_open = node.keys() <= set(_NOTES)
     for branch in node.get("anyOf") or [
         {k: v for k, v in node.items() if k not in _NOTES}
     ]:
@@ -52,7 +53,7 @@ def _node(
         options += [branch] if "type" in branch else _each_type(branch, lists)
     nullable = {"nullable": True} if any(o["type"] == "null" for o in options) else {}
     typed = [
-        _typed(o, path, losses, lists) | nullable
+        _typed(o, path, [] if is_open else losses, lists) | nullable
         for o in options
         if o["type"] != "null"
     ]

@@ -51,7 +51,7 @@ class _Bounds:
     reach: int
     """How many references and unions, one inside the other, are spelled out."""
     repeats: float
-    """How many nodes may be copies."""
+    """How many nodes may be copies. A long text or enum counts as several."""
 
 
 _ATTEMPTS = (
@@ -95,7 +95,14 @@ class _Simplifier:
             )
             root = introduced(one_object(root["anyOf"]), root.get("description"))
         root = {"type": "object", **root}
-        if not root.get("additionalProperties"):
+        # Beside an empty list of properties, "anything else" is how a framework spells "nothing".
+        lists_none = (
+            isinstance(raw := self._schema.raw, dict) and raw.get("properties") == {}
+        )
+        others = root.get("additionalProperties")
+        if not others or (
+            others is True and lists_none and "patternProperties" not in raw
+        ):
             root.setdefault("properties", {})
         return root, self._losses
 
@@ -111,7 +118,11 @@ class _Simplifier:
         if flat is NEVER or flat.get("not") in (True, {}):
             return None
         if id(node) in self._seen:
-            self._repeats += 1
+            size = (
+                len(flat.get("description", "")) // 200
+                + len(flat.get("enum", ())) // 20
+            )
+            self._repeats += 1 + size
             if self._repeats > self._bounds.repeats:
                 raise _TooLargeError
         self._seen[id(node)] = node
