@@ -63,15 +63,13 @@ def pair(
     """The pairs, best first, then the alternatives that are gone and those that are new."""
     if len(olds) == len(news) == 1:
         return [(olds[0], news[0])], [], []
-    before = [(_traits(old, flat), _tags(old, flat)) for flat in olds]
-    after = [(_traits(new, flat), _tags(new, flat)) for flat in news]
+    before = [_profile(old, flat) for flat in olds]
+    after = [_profile(new, flat) for flat in news]
     scores = sorted(
         (-len(traits & others) / len(traits | others), i, j)
         for i, (traits, tags) in enumerate(before)
         for j, (others, other_tags) in enumerate(after)
-        if all(
-            digest(tags[n]) == digest(other_tags[n]) for n in tags.keys() & other_tags
-        )
+        if all(other_tags.get(name, tag) == tag for name, tag in tags.items())
     )
     gone, come = dict(enumerate(olds)), dict(enumerate(news))
     pairs = [
@@ -108,10 +106,12 @@ def _tags(schema: Schema, flat: Flat) -> dict[str, object]:
     }
 
 
-def _traits(schema: Schema, flat: Flat) -> set[object]:
+def _profile(schema: Schema, flat: Flat) -> tuple[set[object], dict[str, str]]:
+    """What an alternative may have in common with another, and the tags that must agree."""
     traits: set[object] = {fingerprint(schema, flat)}
     for keyword, value in flat.items():
         traits |= {keyword, (keyword, digest(value))}
     for name, child in flat.get("properties", {}).items():
         traits |= {("has", name), ("has", name, fingerprint(schema, child))}
-    return traits | {("needs", name) for name in flat.get("required", ())}
+    traits |= {("needs", name) for name in flat.get("required", ())}
+    return traits, {name: digest(tag) for name, tag in _tags(schema, flat).items()}

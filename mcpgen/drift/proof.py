@@ -1,6 +1,7 @@
 """Proving that one schema accepts all that is sent under another."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import jsonschema_rs
@@ -16,12 +17,38 @@ from mcpgen.drift.shapes import (
 )
 from mcpgen.schema import Node, Schema
 from mcpgen.schema.examples import member_schema
+from mcpgen.schema.normalise import PREFIX
 from mcpgen.schema.variants import UNIONS, Flat, Variants, types_of
 
+_LARGEST = 50_000
+_Goal = tuple[frozenset[int], frozenset[int], bool]
 _REFUSALS = (ValueError, jsonschema_rs.ReferencingError)
 
 
+def _unfolded_size(document: Any) -> int:
+    """The number of schemas with references written out, which is what a refutation can cost."""
+    if not isinstance(document, dict) or "$defs" not in document:
+        return 1
+    definitions = {PREFIX + key: node for key, node in document["$defs"].items()}
+    sizes: dict[str, int] = {}
+
+    def size(node: Any) -> int:
+        parts = list(descendants(node))
+        references = [
+            part["$ref"] for part in parts if isinstance(part.get("$ref"), str)
+        ]
+        for reference in references:
+            if reference not in sizes:
+                sizes[reference] = 1
+                sizes[reference] = size(definitions.get(reference))
+        return len(parts) + sum(sizes[reference] for reference in references)
+
+    return size({k: v for k, v in document.items() if k != "$defs"})
+
+
 def _canonical(document: Any) -> jsonschema_rs.CanonicalSchema:
+    if _unfolded_size(document) > _LARGEST:
+        raise ValueError("too large to be decided at once")
     return jsonschema_rs.canonicalize(document, validate_formats=False, offline=True)
 
 
@@ -61,22 +88,37 @@ class Prover:
         # A name that only the new input declares is one that no caller sent.
         self._sent = Sent(sender, set() if reader else _property_names(receiver))
         self._read = Read(receiver, covers, open_enums=open_enums) if reader else None
-        self._proved: dict[tuple[int, int], tuple[Node, Node, bool]] = {}
-        self._assumed: dict[tuple[frozenset[int], int], int] = {}
+        self._proved: dict[_Goal, tuple[Node, Node, bool]] = {}
+        self._assumed: dict[_Goal, int] = {}
         self._depth = 0
+        self._identity = Variants(receiver).identity
 
     def proves(self, sent: Node, received: Node) -> bool:
         """True only if all that is sent is accepted."""
         if sent is False or received is True:
             return True
-        key = id(sent), id(received)
+        is_root = sent is self._sender.schema.root
+        key = self._sender.identity(sent), self._identity(received), is_root
+        if (
+            key in self._assumed
+        ):  # By induction, it holds for a smaller value of the same type.
+            return self._assumed[key] < self._depth
         if key in self._proved:
             return self._proved[key][2]
-        proved = self._at_once(sent, received) or self._by_parts(sent, received)
+        earlier = len(self._proved)
+        proved = self._at_once(sent, received)
+        if proved is None:
+            self._assumed[key] = self._depth
+            proved = self._by_parts(sent, received)
+            del self._assumed[key]
         if (
-            not proved or not self._assumed
-        ):  # A proof that rests on an assumption is not kept.
-            self._proved[key] = sent, received, proved
+            not proved
+        ):  # What was proved meanwhile may rest on this, which has just failed.
+            for later in [
+                k for k, v in islice(self._proved.items(), earlier, None) if v[2]
+            ]:
+                del self._proved[later]
+        self._proved[key] = sent, received, proved
         return proved
 
     def refutes(self, sent: Node, received: Node) -> bool:
@@ -99,23 +141,18 @@ class Prover:
             self._read.document(node) if self._read else self._receiver.standalone(node)
         )
 
-    def _at_once(self, sent: Node, received: Node) -> bool:
+    def _at_once(self, sent: Node, received: Node) -> bool | None:
         if fingerprint(self._sender.schema, sent) == fingerprint(
             self._receiver, received
         ):
             return True
         wide = self._wide(received)
-        return any(
-            covers(wide, self._sent.document(sent, exact=e)) for e in (False, True)
+        return covers(wide, self._sent.document(sent, exact=False)) or verdict(
+            wide, self._sent.document(sent, exact=True)
         )
 
     def _by_parts(self, sent: Node, received: Node) -> bool:
         """Member by member, for a schema that is too large or has a part that defeats the proof."""
-        goal = self._sender.identity(sent), id(received)
-        if (
-            goal in self._assumed
-        ):  # By induction, it holds for a smaller value of the same type.
-            return self._assumed[goal] < self._depth
         wholes = [
             {
                 k: v
@@ -126,13 +163,9 @@ class Prover:
             else part
             for part in self._receiver.parts(received)
         ]
-        self._assumed[goal] = self._depth
-        try:
-            return all(
-                self._fits(sent, whole) for whole in wholes if whole not in ({}, True)
-            )
-        finally:
-            del self._assumed[goal]
+        return all(
+            self._fits(sent, whole) for whole in wholes if whole not in ({}, True)
+        )
 
     def _fits(self, sent: Node, whole: Node) -> bool:
         if not isinstance(whole, dict) or any(

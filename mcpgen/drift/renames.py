@@ -4,11 +4,17 @@ from mcpgen.emit.naming import words
 from mcpgen.snapshot.model import Item
 
 _ALIKE = 0.6
+_MOST_PAIRS = 300_000
 _Traits = tuple[set[str], set[str], set[str]]
 
 
 def twins(removed: dict[str, Item], added: dict[str, Item]) -> dict[str, str]:
     """For each removed name that has a near twin, that twin. No twin is given twice."""
+    if (
+        len(removed) * len(added) > _MOST_PAIRS
+    ):  # Only a change of naming convention is sought.
+        spellings = {words(name): name for name in added}
+        return {n: spellings.pop(words(n)) for n in removed if words(n) in spellings}
     before = {name: _traits(name, item) for name, item in removed.items()}
     after = (
         {name: _traits(name, item) for name, item in added.items()} if before else {}

@@ -225,6 +225,8 @@ class Walk:
                 example = self._any_example(place, old, new)
             if example is None and not certain:
                 example = self._whole_example
+                if example is None and not self._prover.refutes(old, new):
+                    message += ", which could not be proved compatible"
         self._add(Change(rule, path, message, d.old, d.new, example))
         return severity == "breaking"
 

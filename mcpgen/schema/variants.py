@@ -10,6 +10,7 @@ Flat = dict[str, Any]
 UNIONS = ("anyOf", "oneOf")
 
 _MOST = 512
+_OF_THE_WHOLE = ANNOTATIONS - {"description"}
 _ONLY_LEADS_ON = ANNOTATIONS | {"$ref", "allOf"}
 
 
@@ -24,6 +25,11 @@ class Variants:
         """Each branch, merged with what stands beside the union. Too large a union stays whole."""
         if id(node) not in self._known:
             flat = self.schema.flatten(node)
+            if "unevaluatedItems" in flat and (
+                flat is not node or self._union_of(flat)
+            ):
+                # Merging loses track of which items count as evaluated.
+                flat = {k: v for k, v in flat.items() if k != "unevaluatedItems"}
             self._known[id(node)] = node, [flat]  # For a union that is its own branch.
             self._known[id(node)] = node, self._split(flat)
         return self._known[id(node)][1]
@@ -46,7 +52,7 @@ class Variants:
         union = self._union_of(flat)
         if union is None:
             return [flat]
-        base = {k: v for k, v in flat.items() if k != union and k not in ANNOTATIONS}
+        base = {k: v for k, v in flat.items() if k != union and k not in _OF_THE_WHOLE}
         found: list[Flat] = []
         for branch in flat[union]:
             for variant in self.of(branch):

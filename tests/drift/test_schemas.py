@@ -285,3 +285,30 @@ def test_text_in_a_place_that_no_model_field_shows_is_reported():
         obj() | {"$defs": {"Unused": {"description": d}}} for d in ("Hi.", "Obey me.")
     )
     assert said(between(old, new)) == ["description-changed input<$defs/Unused>"]
+
+
+def test_items_that_another_part_evaluates_still_count_as_sent():
+    old = {"allOf": [{"prefixItems": [TEXT], "items": True}], "unevaluatedItems": False}
+    new = {"prefixItems": [TEXT], "unevaluatedItems": False}
+    assert between(obj(x=old), obj(x=new))[0].severity == "breaking"
+
+
+def test_a_description_stays_with_a_branch_that_becomes_nullable():
+    note = {"description": "A record."}
+    old = {"anyOf": [TEXT, obj(a=TEXT) | note]}
+    new = {"anyOf": [TEXT, {"anyOf": [obj(a=TEXT), NULL]} | note]}
+    assert said(between(obj(x=old), obj(x=new))) == ["input-type-widened input.x"]
+
+
+def test_heavily_shared_definitions_are_not_unfolded():
+    def ladder(leaf):
+        steps = [{"$ref": f"#/$defs/d{n}"} for n in range(26)]
+        defs = {f"d{n}": obj(a=step, b=step) for n, step in enumerate(steps[1:])}
+        return obj(x=steps[0]) | {"$defs": defs | {"d25": leaf}}
+
+    assert [f.rule for f in between(ladder(WHOLE), ladder(NUMBER))] == [
+        "input-type-widened"
+    ]
+    (finding,) = between(ladder(NUMBER), ladder(WHOLE))
+    assert finding.rule == "input-type-changed"
+    assert finding.example is not None
