@@ -14,9 +14,12 @@ from tests.server.helpers import connect, http_process, said, until
 
 NOISY = """
 import atexit, os
-from serve import server
+print("buffered")
+from PACKAGE.server import Server, guard_stdout
 
-print("before")
+guard_stdout()
+server = Server()
+print("before", flush=True)
 atexit.register(print, "after")
 
 @server.tools.one.echo.override
@@ -49,7 +52,7 @@ def test_stdout_has_only_answers_and_the_end_of_stdin_stops_everything(acme):
     )
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONUNBUFFERED"}
     with subprocess.Popen(
-        [sys.executable, "-c", NOISY],
+        [sys.executable, "-c", NOISY.replace("PACKAGE", acme.package)],
         cwd=acme.root,
         env=environment,
         text=True,
@@ -66,9 +69,20 @@ def test_stdout_has_only_answers_and_the_end_of_stdin_stops_everything(acme):
     assert process.returncode == 0
     assert answers[1]["content"][0]["text"] == "one:é"
     assert json.loads(out)["result"]["content"][0]["text"] == "waited"
-    assert {"before", "during", "child", "after"} <= set(errors.split())
+    assert {"buffered", "before", "during", "child", "after"} <= set(errors.split())
     assert "tool one_echo ok" in errors
     assert not psutil.pid_exists(int(answers[2]["content"][0]["text"]))
+
+
+def test_generating_from_the_server_gives_the_same_tools(acme, project):
+    project.add("all", command=sys.executable, args=[str(acme.root / "serve.py")])
+    project.generate()
+    again = project.module().Host().all.tools
+    host = acme.module().Host()
+    assert {name: tool.definition for name, tool in again.items()} == {
+        tool.exported_name: tool.definition | {"name": tool.exported_name}
+        for tool in (*host.one.tools.values(), *host.the_other.tools.values())
+    }
 
 
 def test_a_signal_stops_the_module_on_stdio_and_its_children(acme):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import asyncio
+import gc
 import signal
 import socket
 from collections.abc import Sequence
@@ -18,12 +19,19 @@ from .log import logger, show_log
 _GRACE = 10
 
 
+def guard_stdout() -> None:
+    """If the command line asks for stdio, send prints to stderr from now on, as `run` will."""
+    if _parser().parse_known_args()[0].transport == "stdio":
+        stdio.claim_streams()
+
+
 def main(server: BaseServer[Any], argv: Sequence[str] | None) -> None:
-    parser = _parser(server.name)
+    parser = _parser()
     options = parser.parse_args(argv)
     server.allowed_hosts += options.allow_host
     server.allowed_origins += options.allow_origin
     show_log(options.log_level)
+    gc.freeze()  # Large results set off collections, which need not visit what was imported.
     try:
         if options.transport == "stdio":
             stdio.serve(server)
@@ -78,9 +86,9 @@ def serve_http(
         asyncio.run(serve())
 
 
-def _parser(name: str) -> argparse.ArgumentParser:
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        description=f"Serve {name} over MCP.",
+        description="Serve several MCP servers as one.",
         epilog=f"Over HTTP, clients must send {TOKEN_VARIABLE} as a bearer token if it is set.",
     )
     add = parser.add_argument

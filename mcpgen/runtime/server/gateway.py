@@ -176,7 +176,7 @@ class Gateway:
         for middleware in reversed(self._middleware):
             run = partial(_through, middleware, run)
         try:
-            result = dump(await run(call))
+            result = _dumped(await run(call))
             outcome = "error" if result.get("isError") else "ok"
         except InputRequired as wanted:
             outcome = "input required"
@@ -200,6 +200,15 @@ class Gateway:
 
 async def _through(middleware: Middleware, proceed: Proceed, call: Call) -> Result:
     return await middleware(call, proceed)
+
+
+def _dumped(result: Result) -> dict[str, Any]:
+    """Structured content can be large, and the SDK goes through it anyway."""
+    structured = getattr(result, "structured_content", None)
+    if structured is None:
+        return dump(result)
+    rest = dump(result.model_copy(update={"structured_content": None}))
+    return rest | {"structuredContent": structured}
 
 
 def _relayed(answer: dict[str, Any], caller: Caller) -> dict[str, Any]:
