@@ -69,7 +69,7 @@ class Examples:
     ) -> Iterator[Any]:
         """Distinct values that `node` accepts, plainest first. `above` is what encloses it."""
         identity = self._variants.identity(node)
-        if len(above) > _DEEPEST or above.count(identity) > 2:
+        if self._guesses < 0 or len(above) > _DEEPEST or above.count(identity) > 2:
             return
         if id(node) not in self._validators:
             self._validators[id(node)] = (
