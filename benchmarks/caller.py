@@ -58,10 +58,9 @@ async def official(**options):
         else StdioServerParameters(command=COMMAND, args=ARGS)
     )
     async with Client(target, **options) as client:
-        name = "query" if "sdk.server" not in ARGS else "s0_query"
 
         async def call():
-            assert not (await client.call_tool(name, ARGUMENTS)).is_error
+            assert not (await client.call_tool("query", ARGUMENTS)).is_error
 
         yield call
 

@@ -21,6 +21,12 @@ from fastmcp.server import create_proxy
 config = {"mcpServers": {"s0": {"command": sys.argv[1], "args": sys.argv[2:]}}}
 create_proxy(config, mode="legacy").run(show_banner=False)
 """
+OUR_PROXY = """
+from sdk.server import Server
+server = Server()
+server.tools.s0.query.rename("query")
+server.run()
+"""
 IMPORT = "import time; t = time.perf_counter(); {}; print(time.perf_counter() - t)"
 
 
@@ -168,7 +174,7 @@ def calling(work, rounds):
 def serving(work, rounds):
     folder = project(work / "serving", 10)
     proxies = {
-        "ours": [PYTHON, "-m", "sdk.server"],
+        "ours": [PYTHON, "-c", OUR_PROXY],
         "fastmcp": [
             str(PEERS / "python"),
             "-c",
@@ -231,8 +237,7 @@ def commands(work, rounds):
 def _over_http(folder):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    script = "from sdk.server import Server; s = Server(); s.tools.s0.query.rename('query'); s.run()"
-    command = [PYTHON, "-c", script, "--transport", "http", "--port", str(port)]
+    command = [PYTHON, "-c", OUR_PROXY, "--transport", "http", "--port", str(port)]
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:

@@ -8,12 +8,11 @@ from typing import Unpack
 from ._runtime.catalog import load_catalog
 from ._runtime.server.base import BaseServer, Options
 from ._runtime.server.call import Call, Proceed, Result
+from ._runtime.server.command import guard_stdout
 from ._runtime.server.errors import Refusal, ServeError
 from ._runtime.server.overrides import Published, Upstream
 from ._runtime.server.replies import Reply
 from .host import Host
-
-# isort: split
 from .library.overrides import LibraryOverrides
 from .time.overrides import TimeOverrides
 
@@ -26,6 +25,7 @@ __all__ = [
     "ServeError",
     "Server",
     "Upstream",
+    "guard_stdout",
 ]
 
 

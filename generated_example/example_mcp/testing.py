@@ -11,10 +11,8 @@ from ._runtime.server.fakes import FakeConnection
 from ._runtime.server.overrides import Upstream
 from ._settings import SERVERS
 from .host import Host
-from .sync import SyncHost
-
-# isort: split
 from .library.overrides import LibraryFakes
+from .sync import SyncHost
 from .time.overrides import TimeFakes
 
 __all__ = ["FakeHost", "FakeSyncHost", "MissingFakeError", "Refusal", "Upstream"]

@@ -1,5 +1,7 @@
 """The command line. Each command is a module here, imported only when it is wanted."""
 
+import atexit
+import gc
 import traceback
 from importlib import import_module
 from typing import Any
@@ -61,3 +63,6 @@ def main() -> None:
     Exit status: 0 fine, 1 findings, 2 wrong usage or config,
     3 a server could not be reached, 70 a bug in mcpgen.
     """
+    # A command builds many objects and keeps them to the end, so collecting is nearly all waste.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)

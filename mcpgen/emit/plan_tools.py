@@ -137,8 +137,6 @@ def _finish(draft: _Draft, names: list[dict[int, str]]) -> Tool:
             definition["outputSchema"] = results[0].legal
         else:
             held_to = held_to or results[0].legal
-            if isinstance(listed.get("outputSchema"), dict):
-                definition["outputSchema"] = read_output(listed["outputSchema"]).legal
     models = [
         m
         for side, own in zip(draft.sides, names, strict=True)

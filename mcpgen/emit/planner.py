@@ -92,18 +92,15 @@ def _server(
     resources = methods(
         "resources", snapshot.resources | templates, naming.RESERVED_VIEW_METHODS
     )
-    files = {
-        tool: _read_schema(path) for tool, path in entry.tools.output_schemas.items()
-    }
-    warnings += (
-        f'{name}: output_schemas names "{one_line(tool)}", which is not in the snapshot'
-        for tool in files.keys() - snapshot.tools.keys()
-    )
-    results = {
-        tool: schema
-        for tool, schema in (snapshot.learned | files).items()
-        if "outputSchema" not in snapshot.tools.get(tool, ())
-    }
+    results = dict(snapshot.learned)
+    for tool, path in entry.tools.output_schemas.items():
+        unused = f'{name}: the schema file of "{one_line(tool)}" is unused, as'
+        if tool not in snapshot.tools:
+            warnings.append(f"{unused} there is no such tool")
+        elif "outputSchema" in snapshot.tools[tool]:
+            warnings.append(f"{unused} the server declares a schema")
+        else:
+            results[tool] = _read_schema(path)
     selections = {
         kind: getattr(entry, kind).selection
         for kind in ("tools", "prompts", "resources")

@@ -6,10 +6,12 @@ from __future__ import annotations
 import hashlib
 import json
 import math
+import re
 from typing import Any
 
 from .subschemas import map_children
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _UNORDERED = ("enum", "required", "type")
 
 
@@ -33,8 +35,11 @@ def canonical_schema(schema: Any) -> Any:
 
 
 def canonical_value(value: Any) -> Any:
+    if isinstance(value, str):
+        # Text that was cut in the middle of an emoji ends in half of it, which nothing can encode.
+        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
     if isinstance(value, dict):
-        return {key: canonical_value(value[key]) for key in sorted(value)}
+        return {canonical_value(k): canonical_value(value[k]) for k in sorted(value)}
     if isinstance(value, list):
         return [canonical_value(member) for member in value]
     if isinstance(value, float):

@@ -44,7 +44,7 @@ _SECRET_SEGMENT = re.compile(
     rf"{_VENDOR}|(?=.*[a-z])(?=.*[A-Z])(?=(?:.*\d){{2}})(?=.*[A-Za-z0-9]{{16}})[\w=%-]{{24,}}"
 )
 _EMBEDDED = (
-    re.compile(r"://[^/\s:@]*:(?!\d+/)([^\s?#]+)@"),  # a URL's password
+    re.compile(r"://[^/\s:@]*:(?!\d+[/?#])([^\s/]+|[^\s@]+)@"),  # a URL's password
     re.compile(r"(?:https?|wss?)://(?=[\w-]*\d)([\w-]{20,}):?@"),  # a token as its user
     re.compile(r"^\w+:(\S+)@(?:tcp|unix)\("),  # the password of a Go data source name
     re.compile(

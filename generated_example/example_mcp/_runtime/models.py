@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -12,11 +12,25 @@ from pydantic import (
     ModelWrapValidatorHandler,
     SerializerFunctionWrapHandler,
     ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     model_serializer,
     model_validator,
 )
 
 from .unset import UNSET
+
+T = TypeVar("T")
+
+
+def _unconverted(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    if isinstance(validate(value), bool) != isinstance(value, bool):
+        raise ValueError("true and false are not numbers")
+    return value
+
+
+Exactly = Annotated[T, WrapValidator(_unconverted)]
+"""For a `Literal`, which would otherwise turn `True` into 1, or 1 into `True`."""
 
 
 @cache
@@ -88,8 +102,7 @@ class InputModel(Model):
         unset = [name for name in names if getattr(self, name) is UNSET]
         if not unset:
             return dump(self)
-        shown = self.model_copy()
-        shown.__dict__.update(dict.fromkeys(unset))
+        shown = self.model_copy(update=dict.fromkeys(unset))
         return {
             key: value
             for key, value in dump(shown).items()

@@ -5,12 +5,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._runtime.server.fakes import FakeSlots
-from .._runtime.server.overrides import Slots
+from .._runtime.server.fakes import FakeSlots, PlainFake, TypedFake
+from .._runtime.server.overrides import PlainTool, Slots, TypedTool
 
 if TYPE_CHECKING:
-    from .._runtime.server.fakes import PlainFake, TypedFake
-    from .._runtime.server.overrides import PlainTool, TypedTool
     from . import models
 
 

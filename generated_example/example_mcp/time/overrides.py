@@ -5,12 +5,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._runtime.server.fakes import FakeSlots
-from .._runtime.server.overrides import Slots
+from .._runtime.server.fakes import FakeSlots, TypedFake
+from .._runtime.server.overrides import Slots, TypedTool
 
 if TYPE_CHECKING:
-    from .._runtime.server.fakes import TypedFake
-    from .._runtime.server.overrides import TypedTool
     from . import models
 
 

@@ -103,6 +103,8 @@ class Child(asyncio.SubprocessProtocol):
         try:
             self._stdin.close()
             await self._wait(patience)
+            if self.exit_code is not None:  # Only what it abandoned is left.
+                patience /= 4
             if self._signal(signal.SIGTERM):
                 deadline = asyncio.get_running_loop().time() + patience
                 while self._signal(0) and asyncio.get_running_loop().time() < deadline:

@@ -80,6 +80,12 @@ class Connection:
         """Why the last call did not get through, on a link that is still open."""
 
     @property
+    def target(self) -> Target:
+        """The way in which the server is reached, with its variables not filled in."""
+        target: Target = self._route.target
+        return target
+
+    @property
     def era(self) -> Era | None:
         return self._route.era
 
@@ -92,7 +98,7 @@ class Connection:
     @property
     def status(self) -> Status:
         link = self._link
-        if self.disabled or link is None:
+        if self.disabled or link is None or link.dismissed:
             return Status(self.name, "disabled" if self.disabled else "idle")
         if link.session is None:
             return Status(
@@ -159,7 +165,7 @@ class Connection:
 
         async def call(session: Session, exchange: Exchange) -> types.CallToolResult:
             if name not in session.header_maps:
-                session.header_maps[name] = _header_map(tool.input_schema)
+                session.adopt_headers(name, tool.input_schema)
             params = {"name": name, "arguments": arguments}
             return self._tool_result(await session.ask("tools/call", params, exchange))
 
@@ -172,7 +178,7 @@ class Connection:
         for listed in await self.list_items("tools"):
             if isinstance(listed, dict) and listed.get("name") == name:
                 _, session = await self._connected()
-                session.header_maps[name] = _header_map(listed.get("inputSchema"))
+                session.adopt_headers(name, listed.get("inputSchema"))
         return await self._run(call, name, options, repeatable=tool.repeatable)
 
     async def get_prompt(
@@ -311,6 +317,7 @@ class Connection:
                 raise failure  # Outside the handler, as the SDK's exception may quote a secret.
 
     async def _connected(self) -> tuple[Link, Session]:
+        attempts = 0
         while True:
             if self.disabled:
                 raise ConnectError("the server is disabled", server=self.name)
@@ -323,8 +330,12 @@ class Connection:
                 await link.settled.wait()
             if link.session is not None:
                 return link, link.session
-            if not link.replaced:
-                assert link.failure is not None
+            if link.replaced:
+                continue
+            assert link.failure is not None
+            # A kill from outside, unlike an exit, says nothing about the next start.
+            killed, attempts = (link.failure.exit_code or 0) < 0, attempts + 1
+            if not killed or attempts == _MOST_ATTEMPTS:
                 # Each waiter needs a traceback of its own.
                 raise copy.copy(link.failure)
 
@@ -346,13 +357,3 @@ class Connection:
         self._running.add(link)
         link.task.add_done_callback(lambda _: self._running.discard(link))
         return link
-
-
-def _header_map(schema: Any) -> dict[tuple[str, ...], str]:
-    from mcp.shared import inbound
-
-    return (
-        {}
-        if inbound.find_invalid_x_mcp_header(schema)
-        else inbound.x_mcp_header_map(schema)
-    )

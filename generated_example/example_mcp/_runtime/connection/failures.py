@@ -42,7 +42,10 @@ def connect_error(error: BaseException, link: Link, exchange: Exchange) -> Conne
         cause = f"it did not answer within {link.route.settings.connect_timeout:g} s of connecting"
     else:
         cause = _cause(error, link, exchange)
-    return _build(ConnectError, cause, link, exchange, None)
+    failure = _build(ConnectError, cause, link, exchange, None)
+    if not link.died:  # How it took our stopping it is beside the point.
+        failure.exit_code = None
+    return failure
 
 
 def timeout_error(seconds: float, link: Link, subject: str | None) -> CallTimeoutError:

@@ -12,7 +12,7 @@ import dataclasses
 import math
 from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from ..errors import ClientError, ConnectError
 from ..secrets import Secrets
@@ -20,6 +20,7 @@ from ..settings import Era, OAuth, Remote, ServerSettings, Stdio
 from .callbacks import Callbacks
 from .child import Child
 from .exchange import CURRENT, Exchange, HttpFailure
+from .logs import keep_out_of_logs
 from .variables import SetupError, expanded
 
 if TYPE_CHECKING:
@@ -30,9 +31,9 @@ if TYPE_CHECKING:
     from .session import Session
 
 Transport: TypeAlias = AbstractAsyncContextManager[Any]
+_SdkTarget: TypeAlias = "StdioServerParameters | Server[Any] | MCPServer[Any]"
 Target: TypeAlias = (
-    "Stdio | Remote | str | StdioServerParameters | Server[Any] | MCPServer[Any]"
-    " | Transport | Callable[[], Transport]"
+    "Stdio | Remote | str | _SdkTarget | Transport | Callable[[], Transport]"
 )
 """A way to reach a server. A transport opens once; a function that makes one can reconnect."""
 
@@ -71,11 +72,14 @@ class Link:
         """True if it was ended on purpose."""
         self.replaced = False
         """True if that was to connect again."""
+        self.died = False
+        """True if its process ended before we stopped it."""
         self.slots: asyncio.Semaphore | None = None
         """Limits the calls under way, where each takes a socket."""
         self._exchange = Exchange()
         self._calls = 0
         self._retired = False
+        self._probed = False
         self._deadline: float | None = None
         self._watched = watched
         self._ending = asyncio.Event()
@@ -126,6 +130,9 @@ class Link:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._ending.wait(), delay)
             await self._connect(exchange)
+        except asyncio.CancelledError:  # Its event loop is shutting down.
+            self.dismissed = True
+            raise
         except Exception as error:  # noqa: BLE001
             from .failures import connect_error
 
@@ -140,6 +147,7 @@ class Link:
 
     async def _connect(self, exchange: Exchange) -> None:
         route = self.route
+        keep_out_of_logs(route.secrets)
         target = _endpoint(route.target)
         if isinstance(target, Stdio | Remote):
             target = expanded(target, route.secrets)
@@ -149,15 +157,15 @@ class Link:
         except Exception as error:
             if self.session is not None or isinstance(error, SetupError | TimeoutError):
                 raise
-            if not isinstance(target, Remote):
-                if route.era == "legacy" or route.spent:
+            tried, refusal = self._guess(target), exchange.http
+            if isinstance(target, Remote) and refusal is not None:
+                if target.transport or refusal.status not in (400, 404, 405):
                     raise
-                await self._hold(target, "legacy")  # Old servers die of the probe.
-                return
-            first = exchange.http
-            if target.transport or first is None or first.status not in (400, 404, 405):
+                await self._hold_other(tried, exchange, error)
+            elif self._probed and not route.spent and _hung_up(error):
+                await self._hold(tried, "legacy")  # Old servers die of the probe.
+            else:
                 raise
-            await self._hold_other(self._guess(target), exchange, error)
 
     async def _hold_other(
         self, tried: Remote, exchange: Exchange, error: Exception
@@ -208,6 +216,7 @@ class Link:
             if self.session is not None:
                 self.unwound.set()
             if self.child is not None:
+                self.died = self.child.exit_code is not None
                 await self.child.stop(patience=0.25 if self.session is None else 2)
 
     async def _converse(self, target: Any, era: Era | None, insist: bool) -> bool:
@@ -219,6 +228,9 @@ class Link:
         route = self.route
         transport = target.transport if isinstance(target, Remote) else None
         era = "legacy" if transport == "sse" else era
+        self._probed = era != "legacy"
+        # A caller's own transport may be HTTP too.
+        http = self.child is None and transport in (None, "http")
         self.slots = asyncio.Semaphore(_MOST_SOCKETS) if transport == "http" else None
         if self._deadline is None:  # Only now, as importing is not the server's fault.
             self._deadline = self.loop.time() + _allowance(target, route.settings)
@@ -228,7 +240,7 @@ class Link:
             async with (
                 self._transport(target) as streams,
                 Session(
-                    streams, route.settings, route.callbacks, self._broke
+                    streams, route.settings, route.callbacks, self._broke, http=http
                 ) as session,
             ):
                 try:
@@ -292,8 +304,14 @@ class Link:
             return target
         if not callable(target):
             raise SetupError(f"a {type(target).__name__} is no way to reach a server")
-        made: Transport = target()
-        return made
+        return cast("Transport", target())
+
+
+def _hung_up(error: Exception) -> bool:
+    from mcp.shared.exceptions import ConnectionClosedError
+
+    errors = ExceptionGroup("", [error])
+    return errors.subgroup(ConnectionClosedError) is not None
 
 
 def _allowance(target: Any, settings: ServerSettings) -> float:

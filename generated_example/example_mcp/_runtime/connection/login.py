@@ -15,6 +15,7 @@ from ..settings import OAuth, Remote, ServerSettings
 from ..text import one_line
 from .auth import user_auth
 from .connection import Connection
+from .logs import keep_out_of_logs
 from .variables import SetupError, expanded
 
 
@@ -45,6 +46,7 @@ def _stored(settings: ServerSettings) -> Iterator[tuple[oauth.UserAuth, Remote]]
     remote, secrets = settings.endpoint, Secrets()
     if not (isinstance(remote, Remote) and isinstance(remote.auth, OAuth)):
         raise SetupError('it has no login. That takes a "url" and "auth: oauth"')
+    keep_out_of_logs(secrets)
     interactive = replace(remote, auth=replace(remote.auth, interactive=True))
     try:
         filled = expanded(interactive, secrets)

@@ -3,12 +3,10 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
-from weakref import WeakSet
 
 import httpx2
 from mcp.client.sse import sse_client
@@ -23,15 +21,12 @@ from .tls import tls_context
 from .variables import SetupError
 from .websocket import open_websocket
 
-_IN_USE: WeakSet[Secrets] = WeakSet()
-
 
 @asynccontextmanager
 async def open_remote(
     remote: Remote, settings: ServerSettings, secrets: Secrets
 ) -> AsyncIterator[Any]:
     """The SDK's pair of streams to `remote`."""
-    _IN_USE.add(secrets)
     if not re.match(r"(https?|wss?)://[^/]", remote.url, re.IGNORECASE):
         raise SetupError(f'"{remote.url}" is not an http, https, ws or wss URL')
     if remote.transport == "websocket":
@@ -85,24 +80,3 @@ def _headers(remote: Remote) -> dict[str, str]:
                 f'the header "{name}" has a character that HTTP does not allow'
             )
     return headers
-
-
-def _redact_record(record: logging.LogRecord) -> bool:
-    """These libraries log URLs and headers, and with a traceback what they could not parse."""
-    if in_use := list(_IN_USE):
-        text = record.getMessage()
-        if record.exc_info and record.exc_info[1] is not None:
-            text += f": {type(record.exc_info[1]).__name__}"
-        for secrets in in_use:
-            text = secrets.redact(text)
-        record.msg, record.args, record.exc_info = text, (), None
-    return True
-
-
-for _name in (
-    "httpx2",
-    "mcp.client.sse",
-    "mcp.client.streamable_http",
-    "websockets.client",
-):
-    logging.getLogger(_name).addFilter(_redact_record)

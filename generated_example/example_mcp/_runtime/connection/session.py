@@ -61,7 +61,10 @@ class Session(ClientSession):
         settings: ServerSettings,
         callbacks: Callbacks,
         on_end: Callable[[], None],
+        *,
+        http: bool,
     ) -> None:
+        self._http = http
         self._wire = _Dispatcher(streams[0], streams[1])
         self._wire.on_end = on_end
         self.server = settings.name
@@ -94,6 +97,16 @@ class Session(ClientSession):
     @property
     def ended(self) -> bool:
         return self._wire.ended
+
+    def adopt_headers(self, tool: str, schema: Any) -> None:
+        """Note which of a tool's arguments go into headers. The spec forbids guessing."""
+        if not self._http or self.era == "legacy":
+            self.header_maps[tool] = {}
+        elif flaw := inbound.find_invalid_x_mcp_header(schema):
+            message = f"it cannot be called over HTTP: {flaw}"
+            raise MCPError(types.INVALID_REQUEST, message)
+        else:
+            self.header_maps[tool] = inbound.x_mcp_header_map(schema)
 
     async def ask(
         self, method: str, params: dict[str, Any], exchange: Exchange
@@ -152,7 +165,7 @@ class Session(ClientSession):
     def _envelope(self, exchange: Exchange, meta: Mapping[str, Any]) -> dict[str, Any]:
         """What the modern era says with each request, in place of a handshake."""
         options, callbacks = exchange.options, self._callbacks
-        declared = {name: _OFFERED[name] for name in self._declared}
+        declared: dict[str, Any] = {name: _OFFERED[name] for name in self._declared}
         if options.on_elicit is not None:
             declared["elicitation"] = _OFFERED["elicitation"]
         if options.on_sample is not None:

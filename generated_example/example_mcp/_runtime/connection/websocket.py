@@ -39,8 +39,8 @@ async def open_websocket(
             while True:
                 inbox.put(await socket.recv())
         except websockets.ConnectionClosed as closed:
-            ours = closed.sent is not None and not closed.rcvd_then_sent
-            too_big = ours and closed.sent.code == _MESSAGE_TOO_BIG
+            ours = None if closed.rcvd_then_sent else closed.sent
+            too_big = ours is not None and ours.code == _MESSAGE_TOO_BIG
             inbox.end(OversizedError() if too_big else None)
 
     async def write(frame: bytes) -> bool:

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Container
 from typing import TYPE_CHECKING, Self
 
 from .answers import Answer
@@ -30,13 +30,13 @@ class Live:
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(self, kind: object, *_: object) -> None:
+    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
         batches = list(self._batches)
         for batch in batches:
             batch.cancel()
         await self._schedule.cancel()
         await asyncio.gather(*batches, return_exceptions=True)
-        if kind is None:
+        if kind is None or issubclass(kind, Exception):
             self._raise_failure()
 
     async def receive(self) -> AsyncIterator[types.LiveServerMessage]:
@@ -53,7 +53,7 @@ class Live:
             calls = {self._schedule.start(*r): r for r in requests}
             batch = asyncio.create_task(self._answer(calls))
             self._batches[batch] = calls
-            batch.add_done_callback(self._finished)
+            batch.add_done_callback(self._batches.pop)
         cancelled = (
             message.tool_call_cancellation and message.tool_call_cancellation.ids
         ) or ()
@@ -66,24 +66,28 @@ class Live:
     async def _answer(self, calls: _Calls) -> None:
         if calls:
             await asyncio.wait(calls)
-        responses = []
+        answers = []
         for task, asked in calls.items():
             # If `approve` raised, the model is still answered: it would wait for ever.
             error = task.exception()
             self._failure = self._failure or error
-            answer = (
+            answers.append(
                 declined(asked, "the application failed") if error else task.result()
             )
-            responses.append(
-                function_response(answer, IMAGES)
-            )  # A PDF can end the session.
-        if responses:
-            await self._session.send_tool_response(function_responses=responses)
+        if not answers:
+            return
+        try:
+            try:
+                await self._send(answers, IMAGES)  # A PDF can end the session.
+            except TypeError:  # google-genai 2 cannot encode bytes here.
+                await self._send(answers, ())
+        except Exception as failure:  # noqa: BLE001
+            self._failure = self._failure or failure
+            await self._session.close()  # Otherwise each side would wait for the other.
 
-    def _finished(self, batch: asyncio.Task[None]) -> None:
-        del self._batches[batch]
-        if not batch.cancelled():
-            self._failure = batch.exception() or self._failure
+    async def _send(self, answers: list[Answer], media_types: Container[str]) -> None:
+        responses = [function_response(answer, media_types) for answer in answers]
+        await self._session.send_tool_response(function_responses=responses)
 
     def _raise_failure(self) -> None:
         failure, self._failure = self._failure, None

@@ -43,6 +43,10 @@ class Question:
         self.request = dump(request)
         self.answer: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
 
+    def settle(self, answer: Any) -> None:
+        if not self.answer.done():
+            self.answer.set_result(answer)
+
 
 class Caller:
     def __init__(self, request: Request) -> None:
@@ -54,6 +58,8 @@ class Caller:
         self.asked: asyncio.Future[None] | None = None
         self.supplied: Mapping[str, Any] | None = None
         """What the client sent for the upstream's last request for input, if it is relayed."""
+        self.relayed: Collection[str] = ()
+        """The capabilities that the upstream was told of."""
         self._numbers = count(1)
         capabilities = request.session.client_capabilities
         reachable = self.modern or request.session.can_send_request
@@ -78,14 +84,22 @@ class Caller:
             for name, offer in self.offers.items()
             if name == "elicitation" or name in allowed
         }
+        relay = None
+        if self.supplied is not None:
+            relay, self.relayed = Relay(offers, self.supplied), offers.keys()
         return CallOptions(
             meta=meta,
             on_progress=self.progress if "progress_token" in given else None,
             on_log=self.log if level or not self.modern else None,
             on_elicit=self.elicit if "elicitation" in offers else None,
             on_sample=self.sample if "sampling" in offers else None,
-            relay=None if self.supplied is None else Relay(offers, self.supplied),
+            relay=relay,
         )
+
+    def withdraw(self) -> None:
+        """Nobody will answer. An upstream is told so, as it would wait for ever."""
+        for question in self.questions.values():
+            question.settle({"action": "cancel"})
 
     async def progress(
         self, progress: float, total: float | None, message: str | None

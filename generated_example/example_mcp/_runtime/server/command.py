@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import argparse
 import asyncio
-import logging
+import gc
 import signal
 import socket
 from collections.abc import Sequence
@@ -15,17 +15,24 @@ from . import stdio
 from .access import NEEDS_TOKEN, TOKEN_VARIABLE, is_loopback, verifier_for
 from .base import BaseServer
 from .errors import ServeError
-from .gateway import logger
+from .log import logger, show_log
 
 _GRACE = 10
 
 
+def guard_stdout() -> None:
+    """If the command line asks for stdio, send prints to stderr from now on, as `run` will."""
+    if _parser().parse_known_args()[0].transport == "stdio":
+        stdio.claim_streams()
+
+
 def main(server: BaseServer[Any], argv: Sequence[str] | None) -> None:
-    parser = _parser(server.name)
+    parser = _parser()
     options = parser.parse_args(argv)
     server.allowed_hosts += options.allow_host
     server.allowed_origins += options.allow_origin
     show_log(options.log_level)
+    gc.freeze()  # Large results set off collections, which need not visit what was imported.
     try:
         if options.transport == "stdio":
             stdio.serve(server)
@@ -35,12 +42,6 @@ def main(server: BaseServer[Any], argv: Sequence[str] | None) -> None:
             )
     except ServeError as error:
         parser.exit(2, f"error: {error}\n")
-
-
-def show_log(level: str = "info") -> None:
-    """Write the log to stderr, unless the program has set up logging for itself."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logger.setLevel(level.upper())
 
 
 def serve_http(
@@ -86,9 +87,9 @@ def serve_http(
         asyncio.run(serve())
 
 
-def _parser(name: str) -> argparse.ArgumentParser:
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        description=f"Serve {name} over MCP.",
+        description="Serve several MCP servers as one.",
         epilog=f"Over HTTP, clients must send {TOKEN_VARIABLE} as a bearer token if it is set.",
     )
     add = parser.add_argument
@@ -100,5 +101,5 @@ def _parser(name: str) -> argparse.ArgumentParser:
     for option, metavar in (("--allow-host", "NAME"), ("--allow-origin", "ORIGIN")):
         text = "accept it besides localhost; may be repeated"
         add(option, metavar=metavar, action="append", default=[], help=text)
-    add("--log-level", choices=("info", "warning", "error"), default="info")
+    add("--log-level", choices=("info", "warning", "error"), help="info by default")
     return parser

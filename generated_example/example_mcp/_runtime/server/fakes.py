@@ -90,7 +90,8 @@ class Offline(Connection):
         super().__init__(settings)
         self.catalog = catalog
 
-    async def connect(self) -> None:
+    async def _connected(self) -> Any:
+        """Every way to a server leads through here, so none is ever started."""
         if self.disabled or self.closed:
             raise ConnectError("it is disabled or closed", server=self.name)
 

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import logging
 import time
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -30,12 +29,11 @@ from .call import Call, Entry, Kind, Middleware, Proceed, Result
 from .caller import RESERVED_META, Caller, Request, dump, is_modern
 from .errors import MissingFakeError, Refusal
 from .listing import Listing, legacy_result
+from .log import log_call
 from .replies import text_result
 from .resources import Resources
 from .upstreams import completion_entry
 from .waiting import WAITING, Waiting
-
-logger = logging.getLogger("mcpgen.server")
 
 LISTS = {
     "tools/list": "tools",
@@ -113,7 +111,7 @@ class Gateway:
         try:
             entry = await self._resources.entry(params.uri)
         except ClientError as error:
-            _log("resource", params.uri, _outcome(error), time.perf_counter())
+            log_call("resource", params.uri, _outcome(error), time.perf_counter())
             raise _error(error, params.uri) from None
         return await self._serve(request, "resource", params.uri, entry, None)
 
@@ -141,7 +139,7 @@ class Gateway:
         arguments: dict[str, Any] | None,
     ) -> dict[str, Any]:
         if entry is None:
-            _log(kind, name, "unknown", time.perf_counter())
+            log_call(kind, name, "unknown", time.perf_counter())
             raise _unknown(kind, name)
         caller = Caller(request)
         call = Call(
@@ -179,19 +177,18 @@ class Gateway:
         for middleware in reversed(self._middleware):
             run = partial(_through, middleware, run)
         try:
-            result = dump(await run(call))
+            result = _dumped(await run(call))
             outcome = "error" if result.get("isError") else "ok"
         except InputRequired as wanted:
-            outcome, result = "input required", dict(wanted.answer)
-            if isinstance(result.get("requestState"), str):
-                result["requestState"] = _RELAYED + result["requestState"]
+            outcome = "input required"
+            result = _relayed(wanted.answer, call.caller)
         except Exception as error:  # noqa: BLE001
             outcome = _outcome(error)
             expected = ClientError | Refusal | MCPError | MCPServerError
             bug = None if isinstance(error, expected) else error
             result = dump(_failure(error, call))
         finally:
-            _log(call.kind, call.name, outcome, began, bug)
+            log_call(call.kind, call.name, outcome, began, bug)
         if meta := result.pop("_meta", None):
             own = {k: v for k, v in meta.items() if not k.startswith(RESERVED_META)}
             result |= {"_meta": own} if own else {}
@@ -204,6 +201,30 @@ class Gateway:
 
 async def _through(middleware: Middleware, proceed: Proceed, call: Call) -> Result:
     return await middleware(call, proceed)
+
+
+def _dumped(result: Result) -> dict[str, Any]:
+    """Structured content can be large, and the SDK goes through it anyway."""
+    structured = getattr(result, "structured_content", None)
+    if structured is None:
+        return dump(result)
+    rest = dump(result.model_copy(update={"structured_content": None}))
+    return rest | {"structuredContent": structured}
+
+
+def _relayed(answer: dict[str, Any], caller: Caller) -> dict[str, Any]:
+    """An upstream's request for input, unless it wants what it was not offered."""
+    wanted = types.InputRequiredResult.model_validate(answer)
+    for request in (wanted.input_requests or {}).values():
+        capability = request.method.partition("/")[0]
+        if capability not in caller.relayed:
+            raise MCPError(
+                types.MISSING_REQUIRED_CLIENT_CAPABILITY,
+                f"The call needs {capability}, which the client or the config does not offer",
+                {"requiredCapabilities": {capability: {}}},
+            )
+    state = wanted.request_state
+    return answer | ({} if state is None else {"requestState": _RELAYED + state})
 
 
 def _failure(error: Exception, call: Call) -> types.CallToolResult:
@@ -262,15 +283,3 @@ def _outcome(error: Exception) -> str:
     if isinstance(error, ProtocolError) and error.status is not None:
         return f"{kind} (HTTP {error.status})"
     return kind
-
-
-def _log(
-    kind: Kind, name: str, outcome: str, began: float, bug: Exception | None = None
-) -> None:
-    level = logging.INFO if bug is None else logging.ERROR
-    if logger.isEnabledFor(level):
-        if kind == "resource":  # The rest of a URI may be a template's arguments.
-            name = name.partition(":")[0] + ":"
-        milliseconds = (time.perf_counter() - began) * 1000
-        facts = (kind, one_line(name, 200), outcome, milliseconds)
-        logger.log(level, "%s %s %s %.1f ms", *facts, exc_info=bug)

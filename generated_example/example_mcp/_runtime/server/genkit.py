@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from typing import Any, Protocol
 
 from mcp import types
@@ -24,6 +24,8 @@ class GenkitApp(Protocol):
     @property
     def registry(self) -> Any: ...
 
+    def prompt(self, name: str) -> Any: ...
+
 
 async def entries(app: GenkitApp, prefix: str) -> tuple[list[Entry], list[Entry]]:
     """The app's tools and its prompts, those of its plugins and `.prompt` files included."""
@@ -32,7 +34,7 @@ async def entries(app: GenkitApp, prefix: str) -> tuple[list[Entry], list[Entry]
     prompts = await app.registry.resolve_actions_by_kind("executable-prompt")
     return (
         [_tool(action, _name(prefix, action)) for action in tools.values()],
-        [_prompt(action, _name(prefix, action)) for action in prompts.values()],
+        [_prompt(app, action, _name(prefix, action)) for action in prompts.values()],
     )
 
 
@@ -57,7 +59,7 @@ def _tool(action: Any, name: str) -> Entry:
 
     async def run(call: Call) -> Result:
         given = call.arguments["input"] if boxed else call.arguments
-        response = await _run(action, given)
+        response = (await _explained(action.run(given))).response
         value = response.output
         blocks = [] if value is None else [_text(value)]
         return types.CallToolResult(
@@ -68,7 +70,7 @@ def _tool(action: Any, name: str) -> Entry:
     return checked_entry(ToolInfo, definition, run)
 
 
-def _prompt(action: Any, name: str) -> Entry:
+def _prompt(app: GenkitApp, action: Any, name: str) -> Entry:
     schema = action.input_schema or {}
     properties: Mapping[str, Any] = schema.get("properties", {})
     arguments = [
@@ -81,7 +83,8 @@ def _prompt(action: Any, name: str) -> Entry:
 
     async def run(call: Call) -> Result:
         given = {k: _value(v, properties.get(k, {})) for k, v in call.arguments.items()}
-        rendered = await _run(action, given)
+        # Genkit wants a model's name even to render. None is looked up or called.
+        rendered = await _explained(app.prompt(action.name).render(given, model="none"))
         messages = [
             types.PromptMessage(
                 role="assistant" if message.role == "model" else "user",
@@ -96,9 +99,9 @@ def _prompt(action: Any, name: str) -> Entry:
     return checked_entry(PromptInfo, definition | described, run)
 
 
-async def _run(action: Any, given: Any) -> Any:
+async def _explained(work: Awaitable[Any]) -> Any:
     try:
-        return (await action.run(given)).response
+        return await work
     except Exception as error:
         cause = getattr(error, "cause", None)
         if isinstance(cause, Refusal):

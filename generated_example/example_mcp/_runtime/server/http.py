@@ -33,6 +33,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from .access import Guard, verifier_for
 from .base import BaseServer
 from .errors import ServeError
+from .log import show_log
 from .sessions import SessionRouter
 
 
@@ -64,6 +65,7 @@ class HttpApp:
     @asynccontextmanager
     async def lifespan(self, parent: object = None) -> AsyncIterator[None]:
         """Start the server, and on leaving close its upstreams."""
+        show_log()
         sdk = self._server.sdk_server()
         stateless = StreamableHTTPSessionManager(sdk, stateless=True)
         endpoint: ASGIApp = stateless.asgi_app

@@ -10,6 +10,8 @@ import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import anyio
@@ -23,15 +25,23 @@ _GRACE = 5.0
 
 def serve(server: BaseServer[Any]) -> None:
     """Returns when stdin has ended, or on SIGTERM or SIGINT, with every upstream closed."""
-    # The protocol moves to private descriptors for good, so that nothing else can reach the
-    # client: not a print that is still buffered, not a child process, and not an exit handler.
+    asyncio.run(_serve(server, *claim_streams()))
+
+
+@cache
+def claim_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Move the protocol to private descriptors, for good.
+
+    Then nothing else reaches the client: not a print that is still buffered, not a child
+    process, and not an exit handler.
+    """
     source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+    with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)
     sys.stdout.flush()
     sys.stdout = sys.stderr
-    asyncio.run(_serve(server, source, sink))
+    return source, sink
 
 
 async def _serve(server: BaseServer[Any], source: BinaryIO, sink: BinaryIO) -> None:

@@ -41,6 +41,7 @@ class Waiting:
         """The result of `work`, or the questions that it has to ask first."""
         task = asyncio.create_task(work)
         task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        task.add_done_callback(lambda _: call.caller.withdraw())
         return await self._follow(_Paused(call, task, _owner(call)))
 
     async def resume(self, state: str, repeat: Call) -> dict[str, Any]:
@@ -56,7 +57,7 @@ class Waiting:
         caller.request, caller.listening = request, True
         for key, answer in ((request.params or {}).get("inputResponses") or {}).items():
             if question := caller.questions.pop(key, None):
-                question.answer.set_result(answer)
+                question.settle(answer)
         return await self._follow(paused)
 
     def close(self) -> None:
@@ -71,7 +72,7 @@ class Waiting:
             try:
                 await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             except asyncio.CancelledError:
-                _cancel(paused)
+                paused.task.cancel()
                 raise
         if paused.task.done():
             return paused.task.result()
@@ -94,13 +95,7 @@ class Waiting:
         return paused
 
     def _abandon(self, state: str) -> None:
-        _cancel(self._release(state))
-
-
-def _cancel(paused: _Paused) -> None:
-    paused.task.cancel()
-    for question in paused.call.caller.questions.values():
-        question.answer.cancel()
+        self._release(state).task.cancel()
 
 
 def _owner(call: Call) -> tuple[object, ...]:

@@ -4,14 +4,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import genkit  # type: ignore[import-not-found,unused-ignore]
 
 from ..canonical import digest
 from .answers import Answer, portable
-from .blocks import IN_TURNS, Piece, prompt_turns, resource_pieces, sendable
+from .blocks import (
+    IN_RESPONSES,
+    IN_TURNS,
+    Piece,
+    prompt_turns,
+    resource_pieces,
+    sendable,
+)
 from .dispatch import Schedule
 from .plain import decoded, plain_schema
 from .toolbox import BaseToolbox
@@ -26,6 +34,7 @@ def tools(
     *,
     results: Literal["coerced", "raw"] = "coerced",
     schemas: Literal["plain", "full"] = "plain",
+    media: bool = True,
 ) -> list[genkit.Tool]:
     """The toolbox's tools, named `<server>_<tool>`.
 
@@ -35,6 +44,7 @@ def tools(
         results: "coerced" gives a tool's JSON or text, and its media as parts. "raw" gives the
             MCP result as the server sent it.
         schemas: "plain" suits the Gemini plugin. "full" is for plugins that take JSON Schema.
+        media: False puts a note in place of each image, for models before Gemini 3.
     """
     if results not in ("coerced", "raw"):
         raise ValueError(f'results is "coerced" or "raw", not {results!r}')
@@ -44,7 +54,8 @@ def tools(
     declarations = toolbox.declarations(
         "openapi" if schemas == "plain" else "json_schema"
     )
-    return [_tool(d, schedule, ai, raw=results == "raw") for d in declarations]
+    convert = partial(_response, raw=results == "raw", media=media)
+    return [_tool(d, schedule, ai, convert) for d in declarations]
 
 
 def prompt_messages(prompt: GetPromptResult) -> list[genkit.Message]:
@@ -64,15 +75,13 @@ def _tool(
     declaration: dict[str, Any],
     schedule: Schedule,
     ai: genkit.Genkit | None,
-    *,
-    raw: bool,
+    convert: Callable[[Answer], genkit.MultipartToolResponse[Any]],
 ) -> genkit.Tool:
     name = declaration["name"]
     parameters = declaration.get("parameters", {"type": "OBJECT"})
 
     async def run(arguments: Any = None) -> genkit.MultipartToolResponse[Any]:
-        answer = await schedule.start(name, decoded(arguments, parameters), None)
-        return _response(answer, raw=raw)
+        return convert(await schedule.start(name, decoded(arguments, parameters), None))
 
     details = {
         "name": _without_doubles(name),
@@ -90,15 +99,17 @@ def _without_doubles(name: str) -> str:
     return f"{re.sub('_+', '_', name)[:57].rstrip('_')}_{digest(name)[:6]}"
 
 
-def _response(answer: Answer, *, raw: bool) -> genkit.MultipartToolResponse[Any]:
+def _response(
+    answer: Answer, *, raw: bool, media: bool
+) -> genkit.MultipartToolResponse[Any]:
     if raw and answer.result:
         sent = answer.result.raw.model_dump(
             mode="json", by_alias=True, exclude_unset=True
         )
         return genkit.response(portable(sent))
-    response, media = answer.payload()
+    response, attached = answer.payload(IN_RESPONSES if media else ())
     output = response["output"] if response.keys() == {"output"} else response
-    return genkit.response(output, parts=_parts(media) or None)
+    return genkit.response(output, parts=_parts(attached) or None)
 
 
 def _parts(pieces: Iterable[Piece]) -> list[genkit.Part]:

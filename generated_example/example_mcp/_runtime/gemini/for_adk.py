@@ -20,15 +20,20 @@ from .toolbox import BaseToolbox
 class Toolset(base_toolset.BaseToolset):  # type: ignore[misc,unused-ignore]
     """Put it into an agent's `tools`. The host stays its owner's to close.
 
-    An agent that runs live needs `dialect="openapi"`.
+    An agent that runs live needs `dialect="openapi"`, and a model before Gemini 3 `media=False`.
     """
 
     def __init__(
-        self, toolbox: BaseToolbox, *, dialect: Dialect = "json_schema"
+        self,
+        toolbox: BaseToolbox,
+        *,
+        dialect: Dialect = "json_schema",
+        media: bool = True,
     ) -> None:
         super().__init__()
         self._toolbox = toolbox
-        self._media = IMAGES if dialect == "openapi" else IN_RESPONSES
+        accepted = IMAGES if dialect == "openapi" else IN_RESPONSES
+        self._media = accepted if media else ()
         self._tools: list[base_tool.BaseTool] = [
             _Tool(self, d) for d in toolbox.declarations(dialect)
         ]
