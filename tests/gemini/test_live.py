@@ -115,10 +115,11 @@ async def test_calls_are_answered(converse, box):
         await service.call(*calls)
         item, photo = await service.responses()
         assert [item["id"], photo["id"]] == [c["functionCall"]["id"] for c in calls]
-        assert (item["response"]["output"]["name"], len(photo["parts"])) == (
-            "kettle",
-            1,
-        )
+        assert item["response"]["output"]["name"] == "kettle"
+        if genai.__version__.startswith("2."):
+            assert "image/png" in photo["response"]["output"]
+        else:
+            assert len(photo["parts"]) == 1
 
     assert (await converse(box, script))[0].tool_call
 

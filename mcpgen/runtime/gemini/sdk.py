@@ -1,7 +1,11 @@
-"""google-genai, which is optional. The comments let type checkers pass without it."""
+"""google-genai, which is optional.
 
-from google.genai import Client, types  # type: ignore[import-not-found,import-untyped,unused-ignore]
-from google.genai.client import AsyncClient  # type: ignore[import-not-found,import-untyped,unused-ignore]
-from google.genai.live import AsyncSession  # type: ignore[import-not-found,import-untyped,unused-ignore]
+The comments let type checkers pass without it. Only modules are imported, and in this form,
+because pyright lets nothing else that it could not find be imported onwards.
+"""
 
-__all__ = ["AsyncClient", "AsyncSession", "Client", "types"]
+import google.genai.client as genai_client  # type: ignore[import-not-found,import-untyped,unused-ignore]
+import google.genai.live as genai_live  # type: ignore[import-not-found,import-untyped,unused-ignore]
+import google.genai.types as types  # type: ignore[import-not-found,import-untyped,unused-ignore]  # noqa: PLR0402
+
+__all__ = ["genai_client", "genai_live", "types"]
