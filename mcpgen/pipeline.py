@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +18,7 @@ from mcpgen.snapshot.model import Snapshot, filtered
 
 if TYPE_CHECKING:
     from mcpgen.config import Config
-    from mcpgen.emit.plan import Package
+    from mcpgen.emit.plan import Method, Package
     from mcpgen.runtime.catalog import Catalog
     from mcpgen.runtime.client import Client
     from mcpgen.runtime.selection import Selection
@@ -196,7 +196,7 @@ def signatures(
 ) -> dict[str, dict[str, str]]:
     """The signature of each generated method, by kind and wire name."""
     (planned,) = _plan_one(config, server, snapshot).servers
-    kinds = {
+    kinds: dict[str, Sequence[Method]] = {
         "tools": planned.tools,
         "prompts": planned.prompts,
         "resources": planned.fixed_resources,

@@ -64,6 +64,7 @@ def test_the_readmes_python_runs():
 
 @each_page
 def test_data_loads(page, tmp_path):
+    (tmp_path / "mcp-templates").mkdir()
     for block in blocks(page, "yaml"):
         if yaml.safe_load(block).keys().isdisjoint({"jobs", "repos"}):
             (tmp_path / "mcp.yaml").write_text(block)

@@ -12,12 +12,19 @@ NUMBER = "\x01"
 SEQUENCE = "\x02"
 _EXACTLY = "\x03"
 _END = "\x04"
+_LIKELY = "\x05"
 _CONFUSABLE = frozenset({"0", "1", "False", "True"})
 _IN_MODEL = str.maketrans(
-    {NUMBER: "int | float", SEQUENCE: "list", _EXACTLY: "Exactly[", _END: "]"}
+    {
+        NUMBER: "int | float",
+        SEQUENCE: "list",
+        _EXACTLY: "Exactly[",
+        _LIKELY: "Likely[",
+        _END: "]",
+    }
 )
 _IN_SIGNATURE = str.maketrans(
-    {NUMBER: "float", SEQUENCE: "Sequence", _EXACTLY: "", _END: ""}
+    {NUMBER: "float", SEQUENCE: "Sequence", _EXACTLY: "", _LIKELY: "", _END: ""}
 )
 _CLASS = re.compile("\x00(\\d+)\x00")
 _MOST_PARTS = 400
@@ -60,6 +67,11 @@ def generic(form: str, *arguments: Hint) -> Hint:
     if size > _MOST_PARTS:
         return Hint((form.format(*["Any"] * len(arguments)),))
     return Hint((form.format(*arguments),), size=size)
+
+
+def likely(hint: Hint) -> Hint:
+    """`hint` to a type checker, and at run time any other kind of value too."""
+    return Hint((f"{_LIKELY}{hint}{_END}",), size=hint.size)
 
 
 def union(members: Iterable[Hint]) -> Hint:

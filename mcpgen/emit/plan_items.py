@@ -21,7 +21,9 @@ _KINDS: dict[str, type] = {
 
 def mended(item: dict[str, Any]) -> dict[str, Any]:
     """An item without those of the protocol's members that are of the wrong type."""
-    kept = {k: v for k, v in item.items() if isinstance(v, _KINDS.get(k, object))}
+    kept: dict[str, Any] = {
+        k: v for k, v in item.items() if isinstance(v, _KINDS.get(k, object))
+    }
     if "annotations" in kept:
         kept["annotations"] = mended(kept["annotations"])
     return kept

@@ -44,8 +44,6 @@ class Draft:
 
 class Renderer:
     def __init__(self, package: Package, own_templates: Path | None) -> None:
-        if own_templates is not None and not own_templates.is_dir():
-            raise UsageError(f"templates: the folder {own_templates} does not exist")
         folders = [own_templates, TEMPLATES] if own_templates else [TEMPLATES]
         self._package = package
         self._own = own_templates

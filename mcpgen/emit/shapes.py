@@ -137,7 +137,11 @@ class Shapes:
         if kind is None:
             return ANY
         meant = self._of_kind(kind, view, spot, variant)
-        return Hint((*meant.types, "Any"), size=meant.size) if self.is_input else meant
+        return (
+            Hint((*meant.types, "Any"), size=meant.size)
+            if self.is_input
+            else hints.likely(meant)
+        )
 
     def _of_kind(self, kind: str, view: View, spot: Spot, variant: bool) -> Hint:
         if kind == "array":

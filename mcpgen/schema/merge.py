@@ -109,5 +109,5 @@ def _items(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
         slots = [both(a, b) for a, b in zip(slots, own, strict=True)]
     *prefix, rest = slots
     return ({"prefixItems": prefix} if prefix else {}) | (
-        {} if rest is True else {"items": rest}
+        {"items": rest} if any("items" in part for part in arrays) else {}
     )

@@ -49,6 +49,10 @@ RESULTS = {
         obj({"result": NUMBERS}, **{"x-fastmcp-wrap-result": True}),
         structured({"result": [1]}),
     ),
+    "untyped": (
+        obj({"a": {"properties": {"n": INTEGER}}, "b": {"properties": {"n": INTEGER}}}),
+        structured({"a": {"n": 1}, "b": "no object"}),
+    ),
     "words": (None, {"content": [text("a"), text("b")]}),
     "picture": (None, {"content": [IMAGE]}),
     "mixed": (None, {"content": [text("{}"), IMAGE]}),
@@ -129,6 +133,8 @@ async def test_outputs_keep_new_fields_and_enum_values(client):
     assert issue.model_extra == {"issue_id": "x", "more": 2}
     assert (await client.textual()).issue_id == 3
     assert await client.wrapped() == [1]
+    untyped = await client.untyped()
+    assert (untyped.a.n, untyped.b) == (1, "no object")
 
 
 async def test_a_result_that_contradicts_its_schema_is_not_lost(sdk, client):

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.project import tool
 
 
@@ -78,6 +80,22 @@ def test_a_disabled_server_keeps_its_code(project):
     host = project.generate().Host()
     assert (list(host.s.tools), list(host.never.tools)) == (["t"], [])
     assert host.status()["s"].state == "disabled"
+
+
+def test_an_echoed_secret_reaches_no_output_error(project, monkeypatch):
+    monkeypatch.setenv("ACME_TOKEN", secret := "t0ps3cret" * 20)
+    schema = {"type": "object", "properties": {"n": {"type": "integer"}}}
+    project.serve(
+        "s",
+        tool("t", outputSchema=schema),
+        results={"t": {"content": [], "structuredContent": {"n": secret}}},
+        settings={"env": {"TOKEN": "${ACME_TOKEN}"}},
+    )
+    sdk = project.generate()
+    with sdk.SyncHost() as host, pytest.raises(sdk.OutputError) as caught:
+        host.s.t()
+    assert "t0ps3cret" not in str(caught.value)
+    assert caught.value.result.structured == {"n": secret}
 
 
 def test_an_echoed_secret_reaches_no_file(project, monkeypatch):
