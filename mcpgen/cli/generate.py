@@ -49,6 +49,7 @@ def command(
     """
     from mcpgen import pipeline
     from mcpgen.config import load_config
+    from mcpgen.snapshot.store import differ
 
     if offline and servers:
         raise UsageError(
@@ -62,11 +63,12 @@ def command(
     current = pipeline.is_current(config)
     old = {} if offline and current and not losses else pipeline.committed(config)
     new = old if offline else _refreshed(config, old, only)
-    unchanged = current and new == old
+    moved = [name for name in new if name not in old or differ(old[name], new[name])]
+    unchanged = current and not moved
     _report(
         config, pipeline.Written() if unchanged else pipeline.emit(config, new, force)
     )
-    _summarise(old, new)
+    _summarise({name: (old[name], new[name]) for name in moved if name in old})
     if losses:
         _list_losses(config, new)
 
@@ -101,13 +103,12 @@ def _report(config: Config, written: Written) -> None:
     output.say(f"{config.package}: {', '.join(counts) or 'up to date'}")
 
 
-def _summarise(old: dict[str, Snapshot], new: dict[str, Snapshot]) -> None:
-    moved = [name for name in old if new[name] != old[name]]
+def _summarise(moved: dict[str, tuple[Snapshot, Snapshot]]) -> None:
     if moved and not output.is_quiet():
         from mcpgen import drift
 
         findings = [
-            f for name in moved for f in drift.compare(old[name], new[name], name)
+            f for name, pair in moved.items() for f in drift.compare(*pair, name)
         ]
         click.echo(drift.summary(findings))
 

@@ -1,5 +1,6 @@
 """Reading mcp.yaml into a validated `Config`."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,10 @@ class Config:
     @property
     def root(self) -> Path:
         return self.path.parent
+
+    def shown(self, path: Path) -> str:
+        """A path as it counts from the config's folder."""
+        return Path(os.path.relpath(path, self.root)).as_posix()
 
     def server_name(self, typed: str) -> str:
         """The Python name of a server, from that name or the one in the file."""

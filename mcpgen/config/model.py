@@ -217,6 +217,15 @@ class ServerConfig(Section):
         return self
 
     @property
+    def filters(self) -> dict[str, Selection]:
+        sections = {
+            "tools": self.tools,
+            "prompts": self.prompts,
+            "resources": self.resources,
+        }
+        return {kind: section.selection for kind, section in sections.items()}
+
+    @property
     def endpoint(self) -> settings.Stdio | settings.Remote:
         if self.command:
             keys = {"command", *_STDIO_KEYS}

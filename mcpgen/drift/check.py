@@ -64,7 +64,7 @@ def check(
                 reshaped.add(name)
             report.compared.append(name)
             # What a new filter keeps out has not left the server: the snapshot is merely stale.
-            before = filtered(old[name], pipeline.filters(config, name))
+            before = filtered(old[name], config.servers[name].filters)
             report.findings += compare(before, new, name)
     if not offline:
         asleep = (name for name in only or config.servers if name not in wanted)

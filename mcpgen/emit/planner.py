@@ -16,7 +16,7 @@ from mcpgen.errors import UsageError
 from mcpgen.runtime.canonical import canonical_schema
 from mcpgen.runtime.exported import Place, exported_names, plain_name
 from mcpgen.runtime.text import one_line
-from mcpgen.snapshot.model import Snapshot
+from mcpgen.snapshot.model import Snapshot, filtered
 
 Names = dict[str, dict[str, str]]
 """By scope and key."""
@@ -31,6 +31,9 @@ def plan_package(
 
     Where names collide in a way that is not recorded yet, those of the `earlier` snapshots stay.
     """
+    snapshots = {
+        n: filtered(s, config.servers[n].filters) for n, s in snapshots.items()
+    }
     package, namers = _plan(
         config, snapshots, {name: s.names for name, s in snapshots.items()}
     )
@@ -101,10 +104,6 @@ def _server(
             warnings.append(f"{unused} the server declares a schema")
         else:
             results[tool] = _read_schema(path)
-    selections = {
-        kind: getattr(entry, kind).selection
-        for kind in ("tools", "prompts", "resources")
-    }
     return Server(
         name=name,
         prefix=naming.class_name(naming.pascal(name)),
@@ -123,7 +122,7 @@ def _server(
         ],
         filters={
             kind: dataclasses.asdict(selection)
-            for kind, selection in selections.items()
+            for kind, selection in entry.filters.items()
             if selection.include is not None or selection.exclude
         },
         warnings=warnings,

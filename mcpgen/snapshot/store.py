@@ -35,6 +35,11 @@ def dumps(snapshot: Snapshot) -> str:
     )
 
 
+def differ(old: Snapshot, new: Snapshot) -> bool:
+    """Whether their files would. `==` alone takes `true` for 1."""
+    return old is not new and (old != new or repr(old) != repr(new))
+
+
 def readable_json(value: Any) -> str:
     """Indented JSON in which every character that a reviewer could not see is an escape."""
     from pydantic_core import PydanticSerializationError, to_json

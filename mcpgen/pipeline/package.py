@@ -1,10 +1,9 @@
-"""The stages, joined as the commands need them. Each stage is imported only when it has work."""
+"""Snapshots to files, which are then written or compared."""
 
 from __future__ import annotations
 
 import dataclasses
-import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,16 +12,12 @@ from mcpgen.emit import manifest, sources
 from mcpgen.emit.manifest import Entry, Manifest
 from mcpgen.emit.output import File, Folder, replace
 from mcpgen.errors import UsageError
+from mcpgen.pipeline.snapshots import committed, snapshot_path
 from mcpgen.snapshot import store
-from mcpgen.snapshot.model import Snapshot, filtered
+from mcpgen.snapshot.model import Snapshot
 
 if TYPE_CHECKING:
     from mcpgen.config import Config
-    from mcpgen.emit.plan import Method, Package
-    from mcpgen.runtime.catalog import Catalog
-    from mcpgen.runtime.client import Client
-    from mcpgen.runtime.selection import Selection
-    from mcpgen.snapshot.discover import Discovered, Progress
 
 
 @dataclass
@@ -52,46 +47,6 @@ class _Build:
     warnings: list[str]
 
 
-def snapshot_path(config: Config, server: str) -> Path:
-    return config.snapshots / f"{server}.json"
-
-
-def committed(config: Config) -> dict[str, Snapshot]:
-    """The snapshots that are on disk."""
-    paths = {name: snapshot_path(config, name) for name in config.servers}
-    return {name: store.read(path) for name, path in paths.items() if path.exists()}
-
-
-def refresh(
-    config: Config,
-    old: Mapping[str, Snapshot],
-    only: Collection[str] = (),
-    progress: Progress | None = None,
-) -> Discovered:
-    """Ask the servers. One that fails, is disabled or is not among `only` keeps its snapshot."""
-    from mcpgen.snapshot.discover import discover
-
-    asked = [
-        (
-            config.settings(name, old[name].era if name in old else None),
-            filters(config, name),
-        )
-        for name, entry in config.servers.items()
-        if not entry.disabled and (not only or name in only)
-    ]
-    found = discover(asked, progress or (lambda server, outcome: None))
-    for name in old.keys() & found.snapshots.keys():
-        fresh = dataclasses.replace(
-            found.snapshots[name], learned=old[name].learned, names=old[name].names
-        )
-        found.snapshots[name] = filtered(fresh, {})
-    everything = {**old, **found.snapshots}
-    found.snapshots = {
-        name: everything[name] for name in config.servers if name in everything
-    }
-    return found
-
-
 def is_current(config: Config) -> bool:
     """Whether the package is just what the committed snapshots give. It plans nothing."""
     folder = Folder(config.output)
@@ -108,7 +63,7 @@ def inspect_output(config: Config) -> OutputState:
     recorded = folder.manifest
 
     def shown(names: Collection[str]) -> list[str]:
-        return [_shown(config, config.output / name) for name in names]
+        return [config.shown(config.output / name) for name in names]
 
     state = OutputState(edited=shown(folder.edited), missing=shown(folder.missing))
     if recorded.generator not in (None, sources.generator()):
@@ -121,12 +76,12 @@ def inspect_output(config: Config) -> OutputState:
         absent = {name for name in differing if folder.content(name) is None}
         state.missing = shown(sorted(absent))
         state.stale = shown([name for name in differing if name not in absent])
-        state.stale += (_shown(config, p) for p in build.beside if p != config.skeleton)
+        state.stale += (config.shown(p) for p in build.beside if p != config.skeleton)
         state.leftover = shown(folder.leftover(build.files))
         if not (state.stale or state.missing or state.leftover):
             state.stale = shown([manifest.NAME])
     if config.skeleton and _lacks_skeleton(config):
-        state.missing.append(_shown(config, config.skeleton))
+        state.missing.append(config.shown(config.skeleton))
     return state
 
 
@@ -137,7 +92,7 @@ def emit(
     for name, entry in config.servers.items():
         if name not in snapshots and not entry.disabled:
             raise UsageError(
-                f"{_shown(config, snapshot_path(config, name))} does not exist yet. "
+                f"{config.shown(snapshot_path(config, name))} does not exist yet. "
                 f"Run: mcpgen generate --server {name}"
             )
     folder = Folder(config.output)
@@ -152,93 +107,20 @@ def emit(
         raise UsageError(f"{error.filename}: {error.strerror}") from None
     return Written(
         [
-            _shown(config, p)
+            config.shown(p)
             for p in (*build.beside, *(config.output / n for n in changed))
         ],
-        [_shown(config, config.output / name) for name in removed],
+        [config.shown(config.output / name) for name in removed],
         build.warnings,
     )
 
 
-def losses(
-    config: Config, snapshots: Mapping[str, Snapshot]
-) -> Iterator[tuple[str, list[str]]]:
-    """For each tool, what its Gemini declarations cannot express."""
-    from mcpgen.emit.data import declarations
-
-    package, _ = _plan(config, snapshots)
-    for server in package.servers:
-        for tool, declared in declarations(package, server):
-            yield f"{server.name}.{tool.wire_name}", declared.losses
-
-
-def catalog(config: Config, server: str, snapshot: Snapshot | None = None) -> Catalog:
-    """What the generated client would know, without generating it."""
-    from mcpgen.emit import data
-    from mcpgen.runtime.catalog import Catalog
-
-    package = _plan_one(config, server, snapshot)
-    return Catalog.from_json(data.catalog(package, package.servers[0]))
-
-
-def client(config: Config, server: str, snapshot: Snapshot | None = None) -> Client:
-    """A client that checks its calls as the generated one does."""
-    from mcpgen.runtime.client import Client
-    from mcpgen.runtime.connection import Connection
-
-    snapshot = snapshot or _required(config, server)
-    connection = Connection(config.settings(server, snapshot.era))
-    return Client.over(connection, catalog(config, server, snapshot))
-
-
-def signatures(
-    config: Config, server: str, snapshot: Snapshot | None = None
-) -> dict[str, dict[str, str]]:
-    """The signature of each generated method, by kind and wire name."""
-    (planned,) = _plan_one(config, server, snapshot).servers
-    kinds: dict[str, Sequence[Method]] = {
-        "tools": planned.tools,
-        "prompts": planned.prompts,
-        "resources": planned.fixed_resources,
-        "templates": planned.templates,
-    }
-    return {
-        kind: {m.wire_name: m.signature for m in methods}
-        for kind, methods in kinds.items()
-    }
-
-
-def _required(config: Config, server: str) -> Snapshot:
-    if not (path := snapshot_path(config, server)).exists():
-        raise UsageError(
-            f"{_shown(config, path)} does not exist yet. Run: mcpgen generate"
-        )
-    return store.read(path)
-
-
-def _plan_one(config: Config, server: str, snapshot: Snapshot | None) -> Package:
-    alone = dataclasses.replace(config, servers={server: config.servers[server]})
-    return _plan(alone, {server: snapshot or _required(config, server)})[0]
-
-
-def _plan(
-    config: Config,
-    snapshots: Mapping[str, Snapshot],
-    earlier: Callable[[], Mapping[str, Snapshot]] = dict,
-) -> tuple[Package, dict[str, Snapshot]]:
-    from mcpgen.emit.planner import plan_package
-
-    passing = {
-        name: filtered(s, filters(config, name)) for name, s in snapshots.items()
-    }
-    return plan_package(config, passing, earlier)
-
-
 def _build(config: Config, snapshots: Mapping[str, Snapshot], folder: Folder) -> _Build:
     from mcpgen.emit.format import InvalidCodeError, formatted
+    from mcpgen.emit.planner import plan_package
     from mcpgen.emit.render import SKELETON, Renderer
 
-    package, settled = _plan(config, snapshots, lambda: committed(config))
+    package, settled = plan_package(config, snapshots, lambda: committed(config))
     renderer = Renderer(package, config.templates)
     drafts, generator = renderer.drafts(), sources.generator()
     files: dict[str, File] = {}
@@ -283,7 +165,7 @@ def _inputs(config: Config, unwritten: Mapping[Path, bytes]) -> str:
     paths = [snapshot_path(config, name) for name in sorted(config.servers)]
     settings: list[object] = [
         config.package,
-        _shown(config, config.output),
+        config.shown(config.output),
         config.emit,
     ]
     for name, entry in sorted(config.servers.items()):
@@ -291,7 +173,7 @@ def _inputs(config: Config, unwritten: Mapping[Path, bytes]) -> str:
         paths += schemas.values()
         settings += [
             dataclasses.asdict(config.settings(name)) | {"root": None},
-            filters(config, name),
+            config.servers[name].filters,
             [
                 section.rename
                 for section in (entry.tools, entry.prompts, entry.resources)
@@ -307,14 +189,6 @@ def _inputs(config: Config, unwritten: Mapping[Path, bytes]) -> str:
     )
 
 
-def filters(config: Config, server: str) -> dict[str, Selection]:
-    entry = config.servers[server]
-    return {
-        kind: getattr(entry, kind).selection
-        for kind in ("tools", "prompts", "resources")
-    }
-
-
 def _lacks_skeleton(config: Config) -> bool:
     return (
         config.emit.server
@@ -325,7 +199,3 @@ def _lacks_skeleton(config: Config) -> bool:
 
 def _read(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
-
-
-def _shown(config: Config, path: Path) -> str:
-    return Path(os.path.relpath(path, config.root)).as_posix()
