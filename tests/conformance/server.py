@@ -50,14 +50,10 @@ def report(url, only):
             command = [*SUITE, "server", "--url", url, "--scenario", name]
             command += ["--spec-version", revision] if revision else []
             done = subprocess.run(command, capture_output=True, text=True, check=False)
-            checks = re.search(r"Passed: (\d+)/", done.stdout)
-            verdict = (
-                "FAIL"
-                if done.returncode
-                else "pass"
-                if checks and int(checks[1])
-                else "skip"
-            )
+            # A scenario that does not apply still checks the form of the messages.
+            checks = set(re.findall(r"\[([\w-]+) *\] \S*SUCCESS", done.stdout))
+            tested = "pass" if checks - {"wire-schema-valid"} else "skip"
+            verdict = "FAIL" if done.returncode else tested
             verdicts.setdefault(name, set()).add(verdict)
             print(verdict, name, revision or "", reason, flush=True)
             if verdict != "pass" and not reason:

@@ -55,7 +55,7 @@ async def test_failures(host, acme):
     with pytest.raises(package.ArgumentError):
         await host.one.echo(text=1)
     assert len(fake.calls) == 2
-    with pytest.raises(package.OutputError, match="fullName"):
+    with pytest.raises(ValueError, match=r"the fake of get-user.*fullName"):
         host.fakes.one.get_user.returns({})
 
 
