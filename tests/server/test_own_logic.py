@@ -23,14 +23,14 @@ async def test_an_override_changes_typed_input_and_output(make, acme):
     @server.tools.one.get_user.override
     async def redact(arguments, upstream):
         user = await upstream(models.GetUserInput(user_id=arguments.user_id + 1))
-        assert upstream.call.name == "one_get-user"
+        assert upstream.call.name == "one_get_user"
         if arguments.user_id:
             user.email = "hidden"
         return user
 
     async with connect(server) as client:
-        changed = await client.call_tool("one_get-user", {"userId": 1})
-        unchanged = await client.call_tool("one_get-user", {"userId": 0})
+        changed = await client.call_tool("one_get_user", {"userId": 1})
+        unchanged = await client.call_tool("one_get_user", {"userId": 0})
     assert changed.structured_content == {"fullName": "User 2", "email": "hidden"}
     assert json.loads(said(changed)) == changed.structured_content
     assert [block.type for block in unchanged.content] == ["text", "image"]
@@ -65,7 +65,7 @@ async def test_what_goes_wrong_in_an_override_is_a_tool_error(make, api, caplog)
     async with connect(server) as client:
         for name, arguments, text in (
             ("one_fail", {}, "no luck"),
-            ("one_get-user", {"userId": 1}, "contradicts its schema"),
+            ("one_get_user", {"userId": 1}, "contradicts its schema"),
             ("one_echo", {"text": "refuse"}, "the reason"),
             ("one_echo", {"text": ""}, "failed inside the server"),
         ):

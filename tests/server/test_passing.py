@@ -25,7 +25,7 @@ async def test_listings_come_from_the_snapshot_without_a_connection(make, era):
         assert {status.state for status in server.host.status().values()} == {"idle"}
         assert "Use one well." in client.instructions
     assert tools["one_echo"] == upstream.TOOLS[0] | {"name": "one_echo"}
-    assert tools["the_other_get-user"]["outputSchema"] == upstream.USER
+    assert tools["the_other_get_user"]["outputSchema"] == upstream.USER
     assert tools["one_delete"]["annotations"] == {"destructiveHint": True}
     assert prompts == ["one_greet", "one_secret", "the_other_greet"]
 
@@ -38,7 +38,7 @@ async def test_results_and_errors_arrive_whole(make, era, behind):
         assert blocks["content"] == upstream.BLOCKS
         assert blocks["structuredContent"] == upstream.ODD
         assert blocks["_meta"]["trace"] == "abc"
-        user = await client.call_tool("one_get-user", {"userId": 1})
+        user = await client.call_tool("one_get_user", {"userId": 1})
         assert user.structured_content["fullName"] == "User 1"
         failed = await client.call_tool("one_fail")
         assert (failed.is_error, said(failed)) == (True, "no luck")
@@ -65,7 +65,7 @@ async def test_an_array_result_gets_an_envelope_for_a_legacy_client_only(make):
 async def test_bad_arguments_and_excluded_names_never_reach_an_upstream(make):
     server = make()
     async with connect(server) as client:
-        result = await client.call_tool("one_get-user", {"userId": "1"})
+        result = await client.call_tool("one_get_user", {"userId": "1"})
         assert result.is_error
         assert "userId: expected integer" in said(result)
         for name in ("the_other_delete", "delete", "echo"):
@@ -231,14 +231,14 @@ async def test_each_call_logs_one_line_without_its_arguments(make, caplog):
     caplog.set_level(logging.INFO, "mcpgen.server")
     async with connect(make()) as client:
         await client.call_tool("one_echo", {"text": "hunter2"})
-        await client.call_tool("one_get-user", {"userId": "hunter2"})
+        await client.call_tool("one_get_user", {"userId": "hunter2"})
         await client.read_resource("one://rows/hunter2")
         with pytest.raises(MCPError):
             await client.call_tool("forged\nline")
     lines = [record.getMessage().rsplit(" ", 2)[0] for record in caplog.records]
     assert lines == [
         "tool one_echo ok",
-        "tool one_get-user ArgumentError",
+        "tool one_get_user ArgumentError",
         "resource one: ok",
         "tool forged line unknown",
     ]

@@ -85,12 +85,20 @@ def test_generating_from_the_server_gives_the_same_tools(acme, project):
     }
 
 
-def test_a_signal_stops_the_module_on_stdio_and_its_children(acme):
+def test_the_module_outlives_bad_input_and_a_signal_stops_its_children(acme):
     command = [sys.executable, "-m", f"{acme.package}.server"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, cwd=acme.root, text=True, **pipes) as process:
-        process.stdin.write(requests({"name": "one_pid"}))
+        malformed = (
+            'no JSON\n\n{"jsonrpc": "2.0", "id": 9, "method": "ping", "params": 1}\n'
+        )
+        process.stdin.write(malformed + requests({"name": "one_pid"}))
         process.stdin.flush()
+        refusals = [json.loads(process.stdout.readline()) for _ in range(2)]
+        assert [(r["id"], r["error"]["code"]) for r in refusals] == [
+            (None, -32700),
+            (9, -32600),
+        ]
         process.stdout.readline()
         child = int(
             json.loads(process.stdout.readline())["result"]["content"][0]["text"]

@@ -10,6 +10,7 @@ import pytest
 from mcp import StdioServerParameters
 
 from mcpgen.runtime.canonical import canonical_tool
+from mcpgen.runtime.exported import plain_name
 from tests.server.helpers import connect, http_process, wire
 from tests.support.node import node, node_server
 from tests.support.project import Project
@@ -76,7 +77,7 @@ def direct(request, real):
     tools, results = {}, []
     for server, target in real.config["servers"].items():
         listed, answers = observe(request.param, target, CALLS[server])
-        tools |= {f"{server}_{name}": tool for name, tool in listed.items()}
+        tools |= {plain_name(server, name): tool for name, tool in listed.items()}
         results += answers
     return request.param, tools, results
 
@@ -86,7 +87,9 @@ def test_a_client_gets_what_a_direct_connection_gets(real, direct, transport):
     client, tools, results = direct
     stdio = {"command": sys.executable, "args": [str(real.root / "serve.py")]}
     calls = [
-        (f"{server}_{name}", given) for server in CALLS for name, given in CALLS[server]
+        (plain_name(server, name), given)
+        for server in CALLS
+        for name, given in CALLS[server]
     ]
     listed, answers = observe(client, real.url if transport == "http" else stdio, calls)
     if client == "modern":  # Its era has no such member.
