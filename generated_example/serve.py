@@ -3,7 +3,10 @@
 Run it for stdio, add `--transport http` for HTTP, or give `app` to an ASGI server.
 """
 
-from example_mcp.server import Server
+from example_mcp.server import Server, guard_stdout
+
+if __name__ == "__main__":
+    guard_stdout()  # On stdio, a print in the code below must not reach the client.
 
 server = Server()
 

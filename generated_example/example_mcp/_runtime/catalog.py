@@ -147,7 +147,10 @@ class ToolInfo(_Parameterised):
                 return
             from .validation import violations
 
-            problems = "; ".join(map(str, violations(validator, value, given=value)))
+            shown = result.quotable(
+                value
+            )  # First, as a message cuts long values short.
+            problems = "; ".join(map(str, violations(validator, shown, given=shown)))
         except ValueError as error:
             problems = str(error)
         raise result.error(f"its result contradicts its schema: {problems}")

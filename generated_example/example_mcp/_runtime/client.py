@@ -201,7 +201,11 @@ class Client:
 
     def _result(self, tool: ToolInfo, raw: CallToolResult) -> ToolResult:
         result = ToolResult(
-            raw, server=tool.server, tool=tool.name, wrapped=tool.wrapped
+            raw,
+            server=tool.server,
+            tool=tool.name,
+            wrapped=tool.wrapped,
+            scrub=self.connection.scrub,
         )
         if raw.is_error:
             said = result.text or (

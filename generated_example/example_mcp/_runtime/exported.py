@@ -15,7 +15,7 @@ _LONGEST = 64
 
 def plain_name(server: str, name: str) -> str:
     """The name where nothing collides. Gemini and MCP both accept it."""
-    text = f"{server}_{re.sub(r'[^A-Za-z0-9_-]+', '_', name)}"
+    text = f"{server}_{re.sub(r'[^A-Za-z0-9_]+', '_', name)}"
     if len(text) > _LONGEST or not name.isascii():
         return _marked(text, (server, name))
     return text

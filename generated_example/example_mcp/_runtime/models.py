@@ -29,6 +29,17 @@ def _unconverted(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     return value
 
 
+def _or_another_kind(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(value)
+    except ValidationError as error:
+        if error.errors()[0]["loc"]:
+            raise
+        return value
+
+
+Likely = Annotated[T, WrapValidator(_or_another_kind)]
+"""For a schema that describes an object or a list, and does not say that the value must be one."""
 Exactly = Annotated[T, WrapValidator(_unconverted)]
 """For a `Literal`, which would otherwise turn `True` into 1, or 1 into `True`."""
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 
 import json
 from base64 import b64decode
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .errors import OutputError
+from .text import one_line
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult, ContentBlock
@@ -30,12 +32,19 @@ class ToolResult:
     """A tool's answer. `raw` is the SDK's own result; the rest are views of it."""
 
     def __init__(
-        self, raw: CallToolResult, *, server: str, tool: str, wrapped: bool = False
+        self,
+        raw: CallToolResult,
+        *,
+        server: str,
+        tool: str,
+        wrapped: bool = False,
+        scrub: Callable[[Any], Any] = lambda value: value,
     ) -> None:
         self.raw = raw
         self._server = server
         self._tool = tool
         self._wrapped = wrapped
+        self._scrub = scrub
 
     def __repr__(self) -> str:
         return f"ToolResult({self.value!r})"
@@ -111,7 +120,12 @@ class ToolResult:
 
     def error(self, problem: str) -> OutputError:
         """The error to raise when this result is not what was promised."""
-        return OutputError(problem, self, server=self._server, tool=self._tool)
+        message = one_line(self.quotable(problem))
+        return OutputError(message, self, server=self._server, tool=self._tool)
+
+    def quotable(self, value: Any) -> Any:
+        """A part of this result without any of our credentials that the server echoed."""
+        return self._scrub(value)
 
 
 @lru_cache(maxsize=1024)

@@ -13,7 +13,7 @@ from .contents import function_response, request
 from .dispatch import Dispatcher, Request, Schedule, declined
 
 if TYPE_CHECKING:
-    from .sdk import AsyncSession, types
+    from .sdk import genai_live, types
 
 _Calls = dict[asyncio.Task[Answer], Request]
 
@@ -21,7 +21,9 @@ _Calls = dict[asyncio.Task[Answer], Request]
 class Live:
     """Use it in `async with`. Leaving cancels the calls that are still running."""
 
-    def __init__(self, dispatcher: Dispatcher, session: AsyncSession) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, session: genai_live.AsyncSession
+    ) -> None:
         self._session = session
         self._schedule = Schedule(dispatcher)
         self._batches: dict[asyncio.Task[None], _Calls] = {}

@@ -16,7 +16,7 @@ from .declared import check_count
 from .dispatch import Dispatcher, declined
 
 if TYPE_CHECKING:
-    from .sdk import AsyncClient, Client, types
+    from .sdk import genai_client, types
 
 _RETRIED = ("MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE")
 _RETRIES = 2
@@ -58,7 +58,7 @@ class Conversation:
         self,
         dispatcher: Dispatcher,
         tools: types.ToolListUnion,
-        client: Client | AsyncClient,
+        client: genai_client.Client | genai_client.AsyncClient,
         model: str,
         contents: Any,
         config: types.GenerateContentConfigOrDict | None,

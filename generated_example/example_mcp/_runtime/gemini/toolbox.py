@@ -21,7 +21,7 @@ from .loop import Conversation, Reply
 from .resources import ResourceTools
 
 if TYPE_CHECKING:
-    from .sdk import AsyncClient, AsyncSession, Client, types
+    from .sdk import genai_client, genai_live, types
 
 
 class BaseToolbox:
@@ -150,7 +150,7 @@ class BaseToolbox:
 
     async def generate(
         self,
-        client: Client | AsyncClient,
+        client: genai_client.Client | genai_client.AsyncClient,
         *,
         model: str,
         contents: types.ContentListUnionDict | Sequence[types.ContentUnionDict],
@@ -174,7 +174,7 @@ class BaseToolbox:
 
     def generate_stream(
         self,
-        client: Client | AsyncClient,
+        client: genai_client.Client | genai_client.AsyncClient,
         *,
         model: str,
         contents: types.ContentListUnionDict | Sequence[types.ContentUnionDict],
@@ -199,7 +199,7 @@ class BaseToolbox:
         """The value for `tools` in a Live config. Live reads only the OpenAPI dialect."""
         return self.tools("openapi")
 
-    def live(self, session: AsyncSession) -> Live:
+    def live(self, session: genai_live.AsyncSession) -> Live:
         """A context in which a Live session's tool calls are run and answered."""
         return Live(self._dispatcher, session)
 

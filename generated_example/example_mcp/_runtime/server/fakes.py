@@ -10,7 +10,7 @@ from mcp import types
 
 from ..catalog import Catalog, ToolInfo
 from ..connection import Connection, ListKind
-from ..errors import ConnectError, ToolError
+from ..errors import ConnectError, OutputError, ToolError
 from ..options import CallOptions
 from ..results import ToolResult
 from ..settings import ServerSettings
@@ -38,7 +38,11 @@ class Fake(Slot[In, Out, Back]):
         self, result: Back | types.CallToolResult, *later: Back | types.CallToolResult
     ) -> Self:
         """Answer with each result in turn, and with the last from then on."""
-        self._answers = [to_result(self.tool, reply) for reply in (result, *later)]
+        try:
+            self._answers = [to_result(self.tool, r) for r in (result, *later)]
+        except OutputError as error:
+            problem = error.message.removeprefix("the tool did run, but ")
+            raise ValueError(f"the fake of {self.tool.name}: {problem}") from None
         return self
 
     def fails(self, error: str | Exception) -> Self:

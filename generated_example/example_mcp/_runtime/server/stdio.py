@@ -4,19 +4,22 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import os
 import signal
 import sys
 import threading
-from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import anyio
-from mcp.server.stdio import stdio_server
+from mcp import types
+from mcp.shared.message import SessionMessage
+from pydantic import ValidationError
 
+from ..connection.frames import Reader, Writer
 from ..connection.inbox import Inbox
 from .base import BaseServer
 
@@ -52,45 +55,64 @@ async def _serve(server: BaseServer[Any], source: BinaryIO, sink: BinaryIO) -> N
                 signal.signal(
                     number, lambda *_: loop.call_soon_threadsafe(scope.cancel)
                 )
-            # The SDK's own files cost three trips to a thread pool for each call.
-            files: tuple[Any, Any] = (_lines(server, source), _Output(sink, scope))
-            async with stdio_server(*files) as (reader, writer):
-                await sdk.run(reader, writer, sdk.create_initialization_options())
+
+            async def write(frame: bytes) -> bool:
+                try:
+                    sink.write(frame + b"\n")
+                    sink.flush()
+                except OSError:
+                    scope.cancel()
+                return True
+
+            # The SDK's own streams cost each call three threads and four turns of the loop.
+            writer = Writer(write)
+            reader = _Input(server, source, writer)
+            await sdk.run(reader, writer, sdk.create_initialization_options())
 
 
-async def _lines(server: BaseServer[Any], source: BinaryIO) -> AsyncIterator[str]:
-    loop, inbox = asyncio.get_running_loop(), Inbox()
+class _Input(Reader):
+    def __init__(
+        self, server: BaseServer[Any], source: BinaryIO, writer: Writer
+    ) -> None:
+        self._lines = Inbox()
+        super().__init__(self._lines)
+        self._server = server
+        self._writer = writer
+        given = (source, asyncio.get_running_loop())
+        threading.Thread(target=self._read, args=given, daemon=True).start()
 
-    def read() -> None:
+    async def __anext__(self) -> SessionMessage:
+        while (line := await self._lines.get()) is not None:
+            try:
+                adapter = types.jsonrpc_message_adapter
+                return SessionMessage(adapter.validate_json(line, by_name=False))
+            except ValidationError:
+                if line.strip():
+                    await self._writer.send(SessionMessage(_refusal(line)))
+        # The end of the input cancels the requests under way, so they get some time first.
+        with anyio.move_on_after(_GRACE):
+            quiet = 0
+            while quiet < 2:  # The second look lets the last answer leave.
+                await asyncio.sleep(0.01)
+                quiet = 0 if self._server.requests_under_way else quiet + 1
+        raise StopAsyncIteration
+
+    def _read(self, source: BinaryIO, loop: asyncio.AbstractEventLoop) -> None:
         with suppress(RuntimeError):  # The loop has closed.
             with suppress(OSError):
                 for line in source:
-                    loop.call_soon_threadsafe(inbox.put, line.decode(errors="replace"))
-            loop.call_soon_threadsafe(inbox.end)
-
-    threading.Thread(target=read, daemon=True).start()
-    while isinstance(line := await inbox.get(), str):
-        yield line
-    # The end of the input cancels the requests under way, so they get some time first.
-    with anyio.move_on_after(_GRACE):
-        busy = True
-        while busy:
-            busy = server.requests_under_way > 0
-            await asyncio.sleep(0.01)
-            busy = busy or server.requests_under_way > 0
+                    loop.call_soon_threadsafe(self._lines.put, line)
+            loop.call_soon_threadsafe(self._lines.end)
 
 
-class _Output:
-    def __init__(self, sink: BinaryIO, scope: anyio.CancelScope) -> None:
-        self._sink = sink
-        self._scope = scope
-
-    async def write(self, text: str) -> None:
-        try:
-            self._sink.write(text.encode())
-            self._sink.flush()
-        except OSError:
-            self._scope.cancel()
-
-    async def flush(self) -> None:
-        """`write` has done it."""
+def _refusal(line: bytes | str) -> types.JSONRPCError:
+    """The answer to what is no message, under its ID if it has one, so that nobody waits."""
+    error = types.ErrorData(code=types.PARSE_ERROR, message="Parse error")
+    number = None
+    with suppress(ValueError, RecursionError):
+        data = json.loads(line)
+        error = types.ErrorData(code=types.INVALID_REQUEST, message="Invalid request")
+        given = data.get("id") if isinstance(data, dict) and "method" in data else None
+        if type(given) is int or (isinstance(given, str) and given.isprintable()):
+            number = given
+    return types.JSONRPCError(jsonrpc="2.0", id=number, error=error)
