@@ -174,6 +174,7 @@ def calling(work, rounds):
 def serving(work, rounds):
     folder = project(work / "serving", 10)
     proxies = {
+        "direct": server_command(folder),
         "ours": [PYTHON, "-c", OUR_PROXY],
         "fastmcp": [
             str(PEERS / "python"),
@@ -189,6 +190,13 @@ def serving(work, rounds):
         )
         work = f"Call through the server, {rows:,} row{'s' * (rows > 1)}"
         yield work, got["ours"], "fastmcp's proxy", got["fastmcp"], 0.5
+        yield (
+            "The floor: that client and no proxy",
+            got["direct"],
+            "fastmcp's proxy",
+            got["fastmcp"],
+            None,
+        )
     with _over_http(folder) as url:
         got = race(
             {c: calls(folder, c, 1, 300, [url]) for c in ("typed", "official")}, rounds

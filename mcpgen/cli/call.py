@@ -69,7 +69,9 @@ def command(
 
     config = load_config(config_path)
     server = config.server_name(server)
-    client = pipeline.client(config, server, snapshot_of(config, server, live=live))
+    client = pipeline.Preview(
+        config, server, snapshot_of(config, server, live=live)
+    ).client()
     if (tool := find_tool(client.tools, name)) is None:
         raise UsageError(
             f'{server} has no tool "{name}". {suggest(name, client.tools)}'

@@ -89,9 +89,10 @@ class Listing:
     """One server's tools, prompts, resources and resource templates."""
 
     def __init__(self, config: Config, server: str, snapshot: Snapshot) -> None:
-        self._catalog = pipeline.catalog(config, server, snapshot)
+        preview = pipeline.Preview(config, server, snapshot)
+        self._catalog = preview.catalog
         self._disabled = config.servers[server].disabled
-        signatures = pipeline.signatures(config, server, snapshot)
+        signatures = preview.signatures()
         learned = (
             snapshot.learned.keys() - config.servers[server].tools.output_schemas.keys()
         )

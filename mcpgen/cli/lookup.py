@@ -68,14 +68,12 @@ def _words(ctx: click.Context, wanted: str | None) -> list[str]:
     from mcpgen import pipeline
     from mcpgen.config import load_config
     from mcpgen.snapshot.calling import find_tool
-    from mcpgen.snapshot.store import read
 
     config = load_config(ctx.params.get("config_path") or "mcp.yaml")
     if wanted not in ("name", "pairs"):
         return list(config.servers)
     server = config.server_name(ctx.params["server"])
-    snapshot = read(pipeline.snapshot_path(config, server))
-    tools = pipeline.catalog(config, server, snapshot).tools
+    tools = pipeline.Preview(config, server).catalog.tools
     if wanted == "name":
         return [tool.method_name for tool in tools.values()]
     tool = find_tool(tools, ctx.params["name"])

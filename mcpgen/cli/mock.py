@@ -55,7 +55,7 @@ def command(
     from mcpgen.runtime.server.errors import ServeError
 
     config = load_config(config_path)
-    mock = mock_server(pipeline.catalog(config, config.server_name(server)))
+    mock = mock_server(pipeline.Preview(config, config.server_name(server)).catalog)
     mock.allowed_hosts += allow_host
     log.show_log("warning" if output.is_quiet() else "info")
     try:

@@ -7,20 +7,18 @@ from mcpgen.pipeline.package import (
     inspect_output,
     is_current,
 )
-from mcpgen.pipeline.preview import catalog, client, losses, signatures
+from mcpgen.pipeline.preview import Preview, losses
 from mcpgen.pipeline.snapshots import committed, refresh, snapshot_path
 
 __all__ = [
     "OutputState",
+    "Preview",
     "Written",
-    "catalog",
-    "client",
     "committed",
     "emit",
     "inspect_output",
     "is_current",
     "losses",
     "refresh",
-    "signatures",
     "snapshot_path",
 ]

@@ -11,8 +11,7 @@ from mcpgen.snapshot.model import Snapshot
 
 if TYPE_CHECKING:
     from mcpgen.config import Config
-    from mcpgen.emit.plan import Method, Package
-    from mcpgen.runtime.catalog import Catalog
+    from mcpgen.emit.plan import Method
     from mcpgen.runtime.client import Client
 
 
@@ -29,44 +28,37 @@ def losses(
             yield f"{server.name}.{tool.wire_name}", declared.losses
 
 
-def catalog(config: Config, server: str, snapshot: Snapshot | None = None) -> Catalog:
-    """What the generated client would know, without generating it."""
-    from mcpgen.emit import data
-    from mcpgen.runtime.catalog import Catalog
+class Preview:
+    """One server's generated client."""
 
-    package = _plan_one(config, server, snapshot)
-    return Catalog.from_json(data.catalog(package, package.servers[0]))
+    def __init__(
+        self, config: Config, server: str, snapshot: Snapshot | None = None
+    ) -> None:
+        from mcpgen.emit import data
+        from mcpgen.emit.planner import plan_package
+        from mcpgen.runtime.catalog import Catalog
 
+        alone = dataclasses.replace(config, servers={server: config.servers[server]})
+        package, _ = plan_package(alone, {server: snapshot or required(config, server)})
+        (self._server,) = package.servers
+        self.catalog = Catalog.from_json(data.catalog(package, self._server))
 
-def client(config: Config, server: str, snapshot: Snapshot | None = None) -> Client:
-    """A client that checks its calls as the generated one does."""
-    from mcpgen.runtime.client import Client
-    from mcpgen.runtime.connection import Connection
+    def client(self) -> Client:
+        """A client that checks its calls as the generated one does."""
+        from mcpgen.runtime.client import Client
+        from mcpgen.runtime.connection import Connection
 
-    snapshot = snapshot or required(config, server)
-    connection = Connection(config.settings(server, snapshot.era))
-    return Client.over(connection, catalog(config, server, snapshot))
+        return Client.over(Connection(self._server.settings), self.catalog)
 
-
-def signatures(
-    config: Config, server: str, snapshot: Snapshot | None = None
-) -> dict[str, dict[str, str]]:
-    """The signature of each generated method, by kind and wire name."""
-    (planned,) = _plan_one(config, server, snapshot).servers
-    kinds: dict[str, Sequence[Method]] = {
-        "tools": planned.tools,
-        "prompts": planned.prompts,
-        "resources": planned.fixed_resources,
-        "templates": planned.templates,
-    }
-    return {
-        kind: {m.wire_name: m.signature for m in methods}
-        for kind, methods in kinds.items()
-    }
-
-
-def _plan_one(config: Config, server: str, snapshot: Snapshot | None) -> Package:
-    from mcpgen.emit.planner import plan_package
-
-    alone = dataclasses.replace(config, servers={server: config.servers[server]})
-    return plan_package(alone, {server: snapshot or required(config, server)})[0]
+    def signatures(self) -> dict[str, dict[str, str]]:
+        """The signature of each method, by kind and wire name."""
+        kinds: dict[str, Sequence[Method]] = {
+            "tools": self._server.tools,
+            "prompts": self._server.prompts,
+            "resources": self._server.fixed_resources,
+            "templates": self._server.templates,
+        }
+        return {
+            kind: {m.wire_name: m.signature for m in methods}
+            for kind, methods in kinds.items()
+        }

@@ -64,7 +64,7 @@ def checked_samples(
 ) -> Samples:
     """A server's samples by wire name, as valid arguments."""
     given = config.servers[server].tools.samples
-    tools = pipeline.catalog(config, server, snapshot).tools if given else {}
+    tools = pipeline.Preview(config, server, snapshot).catalog.tools if given else {}
     samples: Samples = {}
     for typed, argument_sets in given.items():
         place = ("servers", server, "tools", "samples", typed)
@@ -99,7 +99,7 @@ async def _learn(
     lesson = Lesson(dataclasses.replace(snapshot, learned=learned))
     for name in sorted(snapshot.learned.keys() - learned.keys()):
         lesson.outcomes[name] = "forgotten, as it has no samples"
-    async with pipeline.client(config, server, snapshot) as client:
+    async with pipeline.Preview(config, server, snapshot).client() as client:
         for name, argument_sets in samples.items():
             if "outputSchema" in snapshot.tools[name]:
                 lesson.outcomes[name] = "not called, as the server declares its result"

@@ -45,7 +45,9 @@ async def test_odd_and_large_catalogs_can_be_listed(project, era):
         *(tool(f"long{n}", description="x" * 400_000) for n in range(3)),
     )
     project.generate()
-    mock = mock_server(pipeline.catalog(load_config(project.root / "mcp.yaml"), "odd"))
+    mock = mock_server(
+        pipeline.Preview(load_config(project.root / "mcp.yaml"), "odd").catalog
+    )
     async with connect(mock, era) as client:
         first = await client.list_tools()
         rest = await client.list_tools(cursor=first.next_cursor)
