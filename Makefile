@@ -24,6 +24,8 @@ conformance: .venv/dev.done tests/conformance/node_modules
 
 bench: .venv/dev.done .venv-peers/done
 	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks.soak
+	$(BIN)/python -m benchmarks.load
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -1,18 +1,15 @@
-"""Loads the generated server on loopback, and times one call through it.
+"""Loads the generated server on loopback.
 
-Usage: python -m benchmarks.load [--clients 200] [--calls 20] [--fastmcp PYTHON]
+Usage: python -m benchmarks.load [--clients 200] [--calls 20]
 
 Two uvicorn workers share a port, and each request opens a new connection, so that no client
 stays with one worker. Half of the clients speak each era. Midway, the processes of one of the two
 upstreams are killed. It fails on an answer or a progress message that belongs to another call,
 and on any failure but those of the killed upstream's calls.
-
-With --fastmcp, the Python of an environment that has fastmcp, its proxy is timed as well.
 """
 
 import argparse
 import asyncio
-import json
 import socket
 import ssl
 import statistics
@@ -26,7 +23,7 @@ from pathlib import Path
 
 import httpx2
 import psutil
-from mcp import Client, StdioServerParameters
+from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.project import Project
@@ -68,11 +65,6 @@ for request in map(json.loads, sys.stdin):
         threading.Timer(delay, echo, [request]).start() if delay else echo(request)
     elif "id" in request:
         send(id=request["id"], error={"code": -32601, "message": "Method not found"})
-"""
-PROXY = """
-import json, sys
-from fastmcp.server import create_proxy
-create_proxy(json.loads(sys.argv[1]), mode="legacy").run(show_banner=False, log_level="ERROR")
 """
 SERVERS = ("steady", "killed")
 
@@ -180,36 +172,10 @@ async def load(supervisor, url, clients, calls):
     return not wrong and state.killed > 0 and state.recovered > 0
 
 
-async def latency(routes):
-    """The routes take turns, so that a busy machine slows them alike."""
-    async with AsyncExitStack() as stack:
-        clients, seconds = {}, {name: [] for name in routes}
-        for name, (command, *args, _) in routes.items():
-            target = StdioServerParameters(command=command, args=args)
-            clients[name] = await stack.enter_async_context(
-                Client(target, mode="legacy")
-            )
-            await clients[name].list_tools()
-        for _ in range(10):
-            for name, client in clients.items():
-                for _ in range(100):
-                    began = time.perf_counter()
-                    result = await client.call_tool(routes[name][-1], {"text": "a"})
-                    seconds[name].append(time.perf_counter() - began)
-                    assert not result.is_error, result
-    for name, times in seconds.items():
-        print(
-            f"one stdio call, {name}: median {statistics.median(times) * 1000:.2f} ms"
-        )
-
-
 def main():
     parser = argparse.ArgumentParser(description="Load the generated server.")
     parser.add_argument("--clients", type=int, default=200)
-    parser.add_argument(
-        "--calls", type=int, default=20, help="for each client; 0 for no load"
-    )
-    parser.add_argument("--fastmcp", metavar="PYTHON")
+    parser.add_argument("--calls", type=int, default=20, help="for each client")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Project(Path(folder)) as project:
         script = project.root / "upstream.py"
@@ -217,20 +183,6 @@ def main():
         for name in SERVERS:
             project.add(name, command=sys.executable, args=[str(script), name])
         project.generate()
-        serve = (str(project.root / "serve.py"), "--log-level", "warning")
-        routes = {
-            "direct": (sys.executable, str(script), "steady", "echo"),
-            "through mcpgen": (sys.executable, *serve, "steady_echo"),
-        }
-        if options.fastmcp:
-            # With one server fastmcp mounts nothing, which is its fastest.
-            config = json.dumps(
-                {"mcpServers": {"steady": project.config["servers"]["steady"]}}
-            )
-            routes["through fastmcp"] = (options.fastmcp, "-c", PROXY, config, "echo")
-        asyncio.run(latency(routes))
-        if not options.calls:
-            return 0
         with workers(folder) as (supervisor, url):
             passed = asyncio.run(load(supervisor, url, options.clients, options.calls))
             children = supervisor.children(recursive=True)

@@ -15,11 +15,12 @@ from benchmarks.workload import BIN, MCPGEN, PEERS, project, server_command
 
 PYTHON = sys.executable
 CALLER = Path(__file__).with_name("caller.py")
+# With one server fastmcp mounts nothing, which is its fastest.
 FASTMCP_PROXY = """
 import sys
 from fastmcp.server import create_proxy
 config = {"mcpServers": {"s0": {"command": sys.argv[1], "args": sys.argv[2:]}}}
-create_proxy(config, mode="legacy").run(show_banner=False)
+create_proxy(config, mode="legacy").run(show_banner=False, log_level="ERROR")
 """
 OUR_PROXY = """
 from sdk.server import Server
