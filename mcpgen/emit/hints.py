@@ -13,6 +13,7 @@ SEQUENCE = "\x02"
 _EXACTLY = "\x03"
 _END = "\x04"
 _LIKELY = "\x05"
+_ONE_OF = "\x06"
 _CONFUSABLE = frozenset({"0", "1", "False", "True"})
 _IN_MODEL = str.maketrans(
     {
@@ -20,11 +21,19 @@ _IN_MODEL = str.maketrans(
         SEQUENCE: "list",
         _EXACTLY: "Exactly[",
         _LIKELY: "Likely[",
+        _ONE_OF: "OneOf[",
         _END: "]",
     }
 )
 _IN_SIGNATURE = str.maketrans(
-    {NUMBER: "float", SEQUENCE: "Sequence", _EXACTLY: "", _LIKELY: "", _END: ""}
+    {
+        NUMBER: "float",
+        SEQUENCE: "Sequence",
+        _EXACTLY: "",
+        _LIKELY: "",
+        _ONE_OF: "",
+        _END: "",
+    }
 )
 _CLASS = re.compile("\x00(\\d+)\x00")
 _MOST_PARTS = 400
@@ -46,7 +55,19 @@ class Hint:
         members = [f"Literal[{', '.join(self.literals)}]"] if self.literals else []
         if not _CONFUSABLE.isdisjoint(self.literals):
             members = [_EXACTLY + members[0] + _END]
-        return " | ".join([*members, *self.types, *["None"] * self.nullable]) or "Any"
+        return (
+            " | ".join([*members, *self._grouped(), *["None"] * self.nullable]) or "Any"
+        )
+
+    def _grouped(self) -> Iterable[str]:
+        """Its types, with the classes as one if they alone can take an object."""
+        classes = [name for name in self.types if _CLASS.fullmatch(name)]
+        rest = [name for name in self.types if not _CLASS.fullmatch(name)]
+        if len(classes) < 2 or any(
+            n.startswith(("dict[", "Any", _LIKELY)) for n in rest
+        ):
+            return self.types
+        return [f"{_ONE_OF}{' | '.join(classes)}{_END}", *rest]
 
 
 ANY = Hint(("Any",))

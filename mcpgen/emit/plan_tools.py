@@ -17,6 +17,9 @@ from mcpgen.runtime.text import one_line
 from mcpgen.schema import Schema, TooDeepError, read_input, read_output
 from mcpgen.schema.relax import relaxed
 
+_LONGEST_CHAIN = 20
+"""Pydantic takes some 30 stack frames for each model that it builds within another."""
+
 
 @dataclass
 class _Draft:
@@ -177,23 +180,28 @@ def _optional(annotation: str, *, required: bool) -> str:
 
 def _models(side: Shapes, names: dict[int, str]) -> list[Model]:
     models = []
-    defined: set[int] = set()
+    ordered = _in_order(side.classes)
+    heights: dict[int, int] = {}
     incomplete: set[int] = set()
-    for shape, needs in _in_order(side.classes):
-        defined.add(shape.number)
-        if not defined.issuperset(needs) or not incomplete.isdisjoint(needs):
+    for shape, needs in ordered:
+        heights[shape.number] = 1 + max((heights.get(n, 0) for n in needs), default=0)
+        if any(n not in heights or n in incomplete for n in needs):
             incomplete.add(shape.number)
+    # No chain of classes, each met once, is longer than this sum.
+    tangled = max(heights.values()) + len(incomplete) > _LONGEST_CHAIN
+    used = {n: f"Lazy[{name}]" for n, name in names.items()} if tangled else names
+    for shape, _ in ordered:
         if shape.root is not None:
             base, fields = (
                 "RootModel",
-                [Argument("", "", hints.in_model(shape.root, names), True)],
+                [Argument("", "", hints.in_model(shape.root, used), True)],
             )
         else:
             base, fields = "InputModel" if side.is_input else "OutputModel", []
         for member in shape.members:
             if side.is_input:
                 annotation = _optional(
-                    hints.in_model(member.hint, names), required=member.required
+                    hints.in_model(member.hint, used), required=member.required
                 )
             else:
                 hint = (
@@ -201,7 +209,7 @@ def _models(side: Shapes, names: dict[int, str]) -> list[Model]:
                     if member.required
                     else hints.union([member.hint, hints.NULL])
                 )
-                annotation = hints.in_model(hint, names)
+                annotation = hints.in_model(hint, used)
             doc = prose(member.doc, 4)
             fields.append(
                 Argument(member.name, member.wire, annotation, member.required, doc)

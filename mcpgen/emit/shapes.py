@@ -4,6 +4,7 @@ The types say what a value looks like. Its constraints are left to the validator
 accept more than its schema, and what cannot be said in Python is `Any`.
 """
 
+import re
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -23,6 +24,8 @@ _PLAIN = {kind: Hint((name,)) for kind, name in _SCALARS.items()} | {
     "null": NULL,
     "object": Hint(("dict[str, Any]",)),
 }
+# Zod and TypeBox number the definitions that have no name, and renumber them as others come.
+_NUMBERED = re.compile(r"_*(schema|def|type|T)?_?\d+")
 _FORMATS = {"date": "dt.date", "date-time": "dt.datetime", "uuid": "UUID"}
 
 
@@ -253,6 +256,8 @@ class Shapes:
             return spot
         name, unchanged = "", False
         for before, step in zip(("", *steps), steps, strict=False):
+            if before in ("$defs", "definitions") and _NUMBERED.fullmatch(str(step)):
+                return spot
             if before in ("$defs", "definitions", "properties"):
                 name += naming.pascal(str(step))
             elif step == "items":

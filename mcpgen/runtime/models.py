@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import (
     BaseModel,
@@ -11,36 +11,11 @@ from pydantic import (
     ModelWrapValidatorHandler,
     SerializerFunctionWrapHandler,
     ValidationError,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
     model_serializer,
     model_validator,
 )
 
 from .unset import UNSET
-
-T = TypeVar("T")
-
-
-def _unconverted(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-    if isinstance(validate(value), bool) != isinstance(value, bool):
-        raise ValueError("true and false are not numbers")
-    return value
-
-
-def _or_another_kind(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-    try:
-        return validate(value)
-    except ValidationError as error:
-        if error.errors()[0]["loc"]:
-            raise
-        return value
-
-
-Likely = Annotated[T, WrapValidator(_or_another_kind)]
-"""For a schema that describes an object or a list, and does not say that the value must be one."""
-Exactly = Annotated[T, WrapValidator(_unconverted)]
-"""For a `Literal`, which would otherwise turn `True` into 1, or 1 into `True`."""
 
 
 @cache
@@ -97,13 +72,17 @@ class InputModel(Model):
         if not isinstance(data, dict):
             return validate(data)
         data = respell(data, wire_names(cls))
-        try:
-            return validate(data)
-        except ValidationError:
-            plain = _plain(data)
-            if plain is data:
-                raise
-            return validate(plain)
+        while True:
+            try:
+                return validate(data)
+            except ValidationError:
+                # Tuples go first, so that one does not cost the 1.0 beside it its spelling.
+                plain = _plain(data, floats=False)
+                if plain is data:
+                    plain = _plain(data, floats=True)
+                if plain is data:
+                    raise
+                data = plain
 
     @model_serializer(mode="wrap")
     def _omit_unset(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
@@ -129,18 +108,18 @@ def respell(data: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
     }
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, *, floats: bool) -> Any:
     """To JSON 1.0 is an integer and a tuple is an array; to strict validation they are not.
 
     The value itself comes back when it holds neither.
     """
-    if isinstance(value, float) and value.is_integer():
+    if floats and isinstance(value, float) and value.is_integer():
         return int(value)
     if isinstance(value, dict):
-        members = {key: _plain(member) for key, member in value.items()}
+        members = {key: _plain(member, floats=floats) for key, member in value.items()}
         return value if all(members[key] is value[key] for key in value) else members
     if isinstance(value, list | tuple):
-        items = [_plain(item) for item in value]
+        items = [_plain(item, floats=floats) for item in value]
         same = isinstance(value, list) and all(
             a is b for a, b in zip(items, value, strict=True)
         )

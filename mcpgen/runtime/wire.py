@@ -6,9 +6,8 @@ import datetime as dt
 import math
 import os
 import typing
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum
-from types import UnionType
 from typing import Any
 from uuid import UUID
 
@@ -16,6 +15,7 @@ from pydantic import BaseModel, RootModel
 
 from .models import InputModel, Model, respell, wire_names
 from .unset import UNSET
+from .wrappers import options as members_of
 
 Steps = Sequence[str | int]
 
@@ -96,7 +96,8 @@ def with_wire_names(value: Any, annotations: Sequence[Any]) -> Any:
     """
     if not isinstance(value, dict | list | tuple):
         return value
-    options = [option for annotation in annotations for option in _options(annotation)]
+    # Once each, or the variants of a recursive union would multiply at every level.
+    options = list(dict.fromkeys(o for given in annotations for o in members_of(given)))
     if any(option in (Any, object) for option in options):
         return value
     if not isinstance(value, dict):
@@ -120,15 +121,6 @@ def with_wire_names(value: Any, annotations: Sequence[Any]) -> Any:
         },
         dict(zip(members, value, strict=True)),
     )
-
-
-def _options(annotation: Any) -> Iterator[Any]:
-    annotation = getattr(annotation, "__value__", annotation)
-    if typing.get_origin(annotation) in (typing.Union, UnionType):
-        for member in typing.get_args(annotation):
-            yield from _options(member)
-    else:
-        yield annotation
 
 
 def _members(model: BaseModel) -> Any:

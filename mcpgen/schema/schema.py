@@ -38,9 +38,7 @@ class Schema:
         self._is_input = is_input
         self._reinterpreted = normaliser.reinterpreted
         self._flattened: dict[int, tuple[Node, dict[str, Any]]] = {}
-        for node in normaliser.with_default:
-            if not self.admits(node, node["default"]):
-                del node["default"]
+        self._drop_forbidden_defaults(normaliser.with_default)
         self.root: dict[str, Any] = (
             {"allOf": [root]} if isinstance(root, bool) else root
         )
@@ -50,6 +48,18 @@ class Schema:
                     Problem("#/type", "a tool's input must be an object")
                 )
             self.root = {**self.root, "type": "object"}
+
+    def _drop_forbidden_defaults(self, nodes: list[dict[str, Any]]) -> None:
+        """One validator judges them all, as each may need every definition."""
+        hard = {str(n): node for n, node in enumerate(nodes) if not _only_typed(node)}
+        judge = compile_schema(self.standalone({"properties": hard})) if hard else None
+        for n, node in enumerate(nodes):
+            if not (
+                judge.is_valid({str(n): node["default"]})
+                if judge and str(n) in hard
+                else self.admits(node, node["default"])
+            ):
+                del node["default"]
 
     @cached_property
     def normal(self) -> dict[str, Any]:
@@ -104,7 +114,7 @@ class Schema:
 
     def admits(self, node: Node, value: Any) -> bool:
         """Whether a part of the normal form accepts `value`."""
-        if isinstance(node, dict) and node.keys() - ANNOTATIONS == {"type"}:
+        if isinstance(node, dict) and _only_typed(node):
             types = [node["type"]] if isinstance(node["type"], str) else node["type"]
             kind = json_type(value)
             return kind in types or (kind == "integer" and "number" in types)
@@ -139,6 +149,10 @@ class Schema:
             never = any(part is False for part in parts) or flat.get("type") == []
             self._flattened[id(node)] = node, NEVER if never else flat
         return self._flattened[id(node)][1]
+
+
+def _only_typed(node: dict[str, Any]) -> bool:
+    return node.keys() - ANNOTATIONS == {"type"}
 
 
 def read_input(raw: Any) -> Schema:

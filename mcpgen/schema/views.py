@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from mcpgen.schema.keywords import ANNOTATIONS
 from mcpgen.schema.merge import merge
 from mcpgen.schema.references import Steps
 from mcpgen.schema.schema import NEVER, Node, Schema
@@ -14,10 +13,14 @@ Part = dict[str, Any]
 Choice = tuple[int, str]
 """A part, and its `anyOf` or `oneOf`."""
 
-_TRANSPARENT = ANNOTATIONS | {"$ref", "allOf"}
 _SHAPING = frozenset(
     {"additionalProperties", "anyOf", "const", "enum", "items", "oneOf", "prefixItems"}
     | {"properties", "type"}
+)
+_TYPING = (
+    _SHAPING
+    | {"dependentSchemas", "else", "format", "maxItems", "minItems", "not"}
+    | {"patternProperties", "required", "then"}
 )
 _DEEPEST_UNION = 8
 
@@ -73,7 +76,7 @@ class View:
     def key(self) -> tuple[frozenset[int], frozenset[Choice]]:
         """Equal for views that differ only in what they say about the value."""
         ids = frozenset(
-            id(part) for part in self._parts if not part.keys() <= _TRANSPARENT
+            id(part) for part in self._parts if not _TYPING.isdisjoint(part)
         )
         return ids, frozenset(choice for choice in self._decided if choice[0] in ids)
 
@@ -101,13 +104,7 @@ class View:
                 if not any(self._shapes(branch) for branch in part[keyword]):
                     continue
                 decided = self._decided | {(id(part), keyword)}
-                # A part that only holds the union would hide that a branch is a definition.
-                common = [
-                    p
-                    for p in self._parts
-                    if p.keys() - _TRANSPARENT - ({keyword} if p is part else set())
-                ]
-                return [self._with(branch, common, decided) for branch in part[keyword]]
+                return [self._with(branch, decided) for branch in part[keyword]]
         return []
 
     @cached_property
@@ -173,9 +170,14 @@ class View:
         parts = self._views.schema.parts(node)
         return any(isinstance(part, dict) and part.keys() & _SHAPING for part in parts)
 
-    def _with(
-        self, branch: Node, common: list[Part], decided: frozenset[Choice]
-    ) -> View:
-        own = self._views.of(branch)._parts
-        parts = {id(part): part for part in (*own, *common)}
+    def _with(self, branch: Node, decided: frozenset[Choice]) -> View:
+        """A part that adds nothing to the branch's type would hide that it is a definition."""
+        own = self._views.of(branch)
+        parts = {id(part): part for part in own._parts}
+        for part in self._parts:
+            said = {k for k in part.keys() & _TYPING if (id(part), k) not in decided}
+            if own.types and set(own.types) <= set(self.types):
+                said.discard("type")
+            if said:
+                parts.setdefault(id(part), part)
         return View(self._views, list(parts.values()), decided)
