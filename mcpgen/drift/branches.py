@@ -1,5 +1,7 @@
 """Which alternative of an old union became which of the new one."""
 
+from itertools import filterfalse
+
 from mcpgen.drift.findings import shown
 from mcpgen.drift.shapes import CONSTRAINTS, fingerprint
 from mcpgen.runtime.canonical import digest
@@ -36,13 +38,15 @@ def by_type(variants: list[Flat]) -> dict[str, list[Flat]]:
         for kind in dict.fromkeys(map(family, types_of(flat))):
             found.setdefault(kind, []).append(flat)
     for kind, flats in found.items():
-        lists = [
-            f for f in flats if listed_values(f) and f.keys() & CONSTRAINTS <= _LISTING
-        ]
+        lists = list(filter(_only_lists, flats))
         if len(lists) > 1:
             values = [value for flat in lists for value in values_of(flat, kind) or ()]
-            found[kind] = [{"enum": values}, *(f for f in flats if f not in lists)]
+            found[kind] = [{"enum": values}, *filterfalse(_only_lists, flats)]
     return found
+
+
+def _only_lists(flat: Flat) -> bool:
+    return bool(listed_values(flat)) and flat.keys() & CONSTRAINTS <= _LISTING
 
 
 def family(kind: str) -> str:
@@ -63,16 +67,27 @@ def pair(
     """The pairs, best first, then the alternatives that are gone and those that are new."""
     if len(olds) == len(news) == 1:
         return [(olds[0], news[0])], [], []
-    before = [_profile(old, flat) for flat in olds]
-    after = [_profile(new, flat) for flat in news]
+    gone, come = dict(enumerate(olds)), dict(enumerate(news))
+    before = {i: _profile(old, flat) for i, flat in gone.items()}
+    after = {j: _profile(new, flat) for j, flat in come.items()}
+    # Most are unchanged, and need not be scored against all others.
+    alike: dict[frozenset[object], list[int]] = {}
+    for j, (traits, _) in after.items():
+        alike.setdefault(traits, []).append(j)
+    pairs = [
+        (gone.pop(i), come.pop(alike[traits].pop(0)))
+        for i, (traits, _) in before.items()
+        if alike.get(traits)
+    ]
     scores = sorted(
         (-len(traits & others) / len(traits | others), i, j)
-        for i, (traits, tags) in enumerate(before)
-        for j, (others, other_tags) in enumerate(after)
-        if all(other_tags.get(name, tag) == tag for name, tag in tags.items())
+        for i, (traits, tags) in before.items()
+        if i in gone
+        for j, (others, other_tags) in after.items()
+        if j in come
+        and all(other_tags.get(name, tag) == tag for name, tag in tags.items())
     )
-    gone, come = dict(enumerate(olds)), dict(enumerate(news))
-    pairs = [
+    pairs += [
         (gone.pop(i), come.pop(j)) for _, i, j in scores if i in gone and j in come
     ]
     return pairs, list(gone.values()), list(come.values())
@@ -106,7 +121,7 @@ def _tags(schema: Schema, flat: Flat) -> dict[str, object]:
     }
 
 
-def _profile(schema: Schema, flat: Flat) -> tuple[set[object], dict[str, str]]:
+def _profile(schema: Schema, flat: Flat) -> tuple[frozenset[object], dict[str, str]]:
     """What an alternative may have in common with another, and the tags that must agree."""
     traits: set[object] = {fingerprint(schema, flat)}
     for keyword, value in flat.items():
@@ -114,4 +129,6 @@ def _profile(schema: Schema, flat: Flat) -> tuple[set[object], dict[str, str]]:
     for name, child in flat.get("properties", {}).items():
         traits |= {("has", name), ("has", name, fingerprint(schema, child))}
     traits |= {("needs", name) for name in flat.get("required", ())}
-    return traits, {name: digest(tag) for name, tag in _tags(schema, flat).items()}
+    return frozenset(traits), {
+        name: digest(tag) for name, tag in _tags(schema, flat).items()
+    }

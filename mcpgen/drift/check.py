@@ -69,9 +69,8 @@ def check(
     if not offline:
         asleep = (name for name in only or config.servers if name not in wanted)
         report.notices += (f"{name} is disabled and was not asked." for name in asleep)
-    if old.keys() >= set(
-        wanted
-    ):  # Otherwise there is nothing to hold the code against.
+    # Without its snapshots there is nothing to hold the code against.
+    if old.keys() >= set(wanted):
         _inspect_code(config, report)
     unseen = [name for name in config.servers if name not in report.compared]
     report.accept(config.ignore, unseen=unseen)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from mcpgen.drift.branches import values_of
+from mcpgen.drift.containment import covers
 from mcpgen.drift.findings import same, shown, some, transition
-from mcpgen.drift.proof import covers
 from mcpgen.drift.shapes import bare, fingerprint, is_map
 from mcpgen.runtime.canonical import digest
 from mcpgen.schema import TYPES, Schema
@@ -174,8 +175,17 @@ def conditions(
                 after or None,
                 loses=bool(after),
                 gains=bool(before),
-                hints=[{"not": after}] if usable else [],
+                hints=[_opposite(after)] if usable else [],
             )
+
+
+def _opposite(condition: Flat) -> Flat:
+    if "propertyNames" in condition:
+        return {
+            "minProperties": 1,
+            "propertyNames": {"not": condition["propertyNames"]},
+        }
+    return {"not": condition}
 
 
 def members(old: Flat, new: Flat, *, kept: set[str]) -> Iterator[Difference]:
@@ -184,37 +194,20 @@ def members(old: Flat, new: Flat, *, kept: set[str]) -> Iterator[Difference]:
     needed, needs = old.get("required", ()), new.get("required", ())
     for name in sorted({*before, *after, *needed, *needs}):
         was, now = before.get(name), after.get(name)
-        absent = [{"properties": {name: False}}]
+        about = partial(Difference, member=name)
+        is_new = name in after and name not in before
         if name in before and name not in after and name not in kept:
-            hints = [{"required": [name]}]
-            yield Difference("removed", "removed", was, None, member=name, hints=hints)
+            yield about("removed", "removed", was, None, hints=[{"required": [name]}])
         elif name in needs and name not in needed:
-            if name in after and name not in before:
-                yield Difference(
-                    "added",
-                    "new, and required",
-                    None,
-                    now,
-                    True,
-                    member=name,
-                    hints=absent,
-                )
+            lost = partial(about, loses=True, hints=[{"properties": {name: False}}])
+            if is_new:
+                yield lost("added", "new, and required", None, now)
             else:
-                yield Difference(
-                    "required",
-                    "now required",
-                    False,
-                    True,
-                    True,
-                    member=name,
-                    hints=absent,
-                )
+                yield lost("required", "now required", False, True)
         elif name in needed and name not in needs:
-            yield Difference(
-                "required", "now optional", True, False, gains=True, member=name
-            )
-        elif name in after and name not in before:
-            yield Difference("added", "new, and optional", None, now, member=name)
+            yield about("required", "now optional", True, False, gains=True)
+        elif is_new:
+            yield about("added", "new, and optional", None, now)
 
 
 def openness(old: Flat, new: Flat) -> Iterator[Difference]:

@@ -1,14 +1,15 @@
 """Changes to what a schema says about a value, as opposed to what it allows."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from mcpgen.drift.findings import Change, below, same, transition
-from mcpgen.drift.shapes import CONSTRAINTS, descendants
+from mcpgen.drift.shapes import CONSTRAINTS
 from mcpgen.drift.words import reworded
 from mcpgen.runtime.canonical import digest
 from mcpgen.schema import Schema, children
-from mcpgen.schema.variants import Flat
+from mcpgen.schema.variants import Flat, descendants
 
 ENVELOPE = "x-fastmcp-wrap-result"
 _FORMATS = ("format", "contentEncoding", "contentMediaType")
@@ -65,8 +66,10 @@ class Notes:
                 if _equal(before, after):
                     continue
                 marks = [_mark(keyword, v) for v in (before, after) if v is not _ABSENT]
+                # Writing a definition out, or sharing one, changes only how often a text stands.
+                tally = int if old.get("$ref") == new.get("$ref") else bool
                 if self._reported.isdisjoint(marks) and any(
-                    had.count(mark) != has.count(mark) for mark in marks
+                    tally(had[mark]) != tally(has[mark]) for mark in marks
                 ):
                     yield self._change(path, keyword, before, after)
 
@@ -108,10 +111,10 @@ def _mark(keyword: str, value: Any) -> str:
     return digest([keyword, value])
 
 
-def _all(keyword: str, raw: Any) -> list[str]:
-    return [
+def _all(keyword: str, raw: Any) -> Counter[str]:
+    return Counter(
         _mark(keyword, node[keyword]) for node in descendants(raw) if keyword in node
-    ]
+    )
 
 
 def _same_places(path: str, old: Any, new: Any) -> Iterator[tuple[str, Flat, Flat]]:

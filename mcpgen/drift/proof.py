@@ -1,72 +1,26 @@
 """Proving that one schema accepts all that is sent under another."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any
 
-import jsonschema_rs
-from jsonschema_rs import canonical
-
-from mcpgen.drift.shapes import (
-    CONSTRAINTS,
-    Read,
-    Sent,
-    descendants,
-    fingerprint,
-    is_map,
-)
+from mcpgen.drift.containment import covers, remainder, verdict
+from mcpgen.drift.overlap import Overlap
+from mcpgen.drift.shapes import CONSTRAINTS, Read, Sent, fingerprint, is_map
+from mcpgen.runtime.validation import compile_schema
 from mcpgen.schema import Node, Schema
-from mcpgen.schema.examples import member_schema
-from mcpgen.schema.normalise import PREFIX
-from mcpgen.schema.variants import UNIONS, Flat, Variants, types_of
+from mcpgen.schema.variants import (
+    UNIONS,
+    Flat,
+    Variants,
+    descendants,
+    listed_values,
+    member_schema,
+    slots,
+    types_of,
+)
 
-_LARGEST = 50_000
 _Goal = tuple[frozenset[int], frozenset[int], bool]
-_REFUSALS = (ValueError, jsonschema_rs.ReferencingError)
-
-
-def _unfolded_size(document: Any) -> int:
-    """The number of schemas with references written out, which is what a refutation can cost."""
-    if not isinstance(document, dict) or "$defs" not in document:
-        return 1
-    definitions = {PREFIX + key: node for key, node in document["$defs"].items()}
-    sizes: dict[str, int] = {}
-
-    def size(node: Any) -> int:
-        parts = list(descendants(node))
-        references = [
-            part["$ref"] for part in parts if isinstance(part.get("$ref"), str)
-        ]
-        for reference in references:
-            if reference not in sizes:
-                sizes[reference] = 1
-                sizes[reference] = size(definitions.get(reference))
-        return len(parts) + sum(sizes[reference] for reference in references)
-
-    return size({k: v for k, v in document.items() if k != "$defs"})
-
-
-def _canonical(document: Any) -> jsonschema_rs.CanonicalSchema:
-    if _unfolded_size(document) > _LARGEST:
-        raise ValueError("too large to be decided at once")
-    return jsonschema_rs.canonicalize(document, validate_formats=False, offline=True)
-
-
-def verdict(wide: Any, narrow: Any) -> bool | None:
-    """Whether `wide` accepts every value that `narrow` does. None if that was not decided."""
-    try:
-        answer = _canonical(wide).covers(_canonical(narrow))
-    except _REFUSALS:
-        return None
-    return (
-        answer == canonical.Containment.YES
-        if isinstance(answer, canonical.Containment)
-        else None
-    )
-
-
-def covers(wide: Any, narrow: Any) -> bool:
-    return verdict(wide, narrow) is True
 
 
 class Prover:
@@ -91,6 +45,7 @@ class Prover:
         self._proved: dict[_Goal, tuple[Node, Node, bool]] = {}
         self._assumed: dict[_Goal, int] = {}
         self._depth = 0
+        self._overlap = Overlap(sender.schema, receiver)
         self._identity = Variants(receiver).identity
 
     def proves(self, sent: Node, received: Node) -> bool:
@@ -99,9 +54,8 @@ class Prover:
             return True
         is_root = sent is self._sender.schema.root
         key = self._sender.identity(sent), self._identity(received), is_root
-        if (
-            key in self._assumed
-        ):  # By induction, it holds for a smaller value of the same type.
+        if key in self._assumed:
+            # By induction, it holds for a smaller value of the same type.
             return self._assumed[key] < self._depth
         if key in self._proved:
             return self._proved[key][2]
@@ -111,9 +65,8 @@ class Prover:
             self._assumed[key] = self._depth
             proved = self._by_parts(sent, received)
             del self._assumed[key]
-        if (
-            not proved
-        ):  # What was proved meanwhile may rest on this, which has just failed.
+        if not proved:
+            # What was proved meanwhile may rest on this, which has just failed.
             for later in [
                 k for k, v in islice(self._proved.items(), earlier, None) if v[2]
             ]:
@@ -130,11 +83,7 @@ class Prover:
 
     def lost(self, sent: Node, received: Node) -> Any:
         """A schema of what is sent and refused, or False if it cannot be written."""
-        try:
-            narrow = _canonical(self._sent.document(sent, exact=True))
-            return narrow.subtract(_canonical(self._wide(received))).to_json_schema()
-        except _REFUSALS:
-            return False
+        return remainder(self._wide(received), self._sent.document(sent, exact=True))
 
     def _wide(self, node: Node) -> Any:
         return (
@@ -147,9 +96,23 @@ class Prover:
         ):
             return True
         wide = self._wide(received)
+        if (values := self._listed(sent)) is not None:
+            refused = filterfalse(compile_schema(wide).is_valid, values)
+            is_sent = compile_schema(self._sender.schema.standalone(sent)).is_valid
+            return not any(map(is_sent, refused))
         return covers(wide, self._sent.document(sent, exact=False)) or verdict(
             wide, self._sent.document(sent, exact=True)
         )
+
+    def _listed(self, sent: Node) -> list[Any] | None:
+        """Every value that may be sent, if they are listed. Trying each is quick, and decides."""
+        values: list[Any] = []
+        for flat in self._sender.of(sent):
+            own = [None] if flat.get("type") == "null" else listed_values(flat)
+            if own is None:
+                return None
+            values += own
+        return values
 
     def _by_parts(self, sent: Node, received: Node) -> bool:
         """Member by member, for a schema that is too large or has a part that defeats the proof."""
@@ -204,12 +167,7 @@ class Prover:
         return True
 
     def _fits_a_branch(self, flat: Flat, whole: Flat, union: str) -> bool:
-        own = _outline(self._sender.schema, flat)
-        possible = [
-            branch
-            for branch in whole[union]
-            if not covers({"not": _outline(self._receiver, branch)}, own)
-        ]
+        possible = self._overlap.branches(flat, whole[union])
         if union == "oneOf" and len(possible) > 1:
             return False
         return any(self.proves(flat, branch) for branch in possible)
@@ -237,25 +195,3 @@ def _property_names(schema: Schema) -> set[str]:
         for node in descendants(schema.normal)
         for name in node.get("properties", ())
     }
-
-
-def slots(first: Flat, second: Flat) -> list[tuple[Node, Node]]:
-    """The schemas that two arrays give to each fixed position, and last to all later ones."""
-    width = max(len(flat.get("prefixItems", ())) for flat in (first, second)) + 1
-    padded = [
-        [*flat.get("prefixItems", ()), *[flat.get("items", True)] * width][:width]
-        for flat in (first, second)
-    ]
-    return list(zip(*padded, strict=True))
-
-
-def _outline(schema: Schema, node: Node) -> Flat:
-    """A small schema that accepts all that `node` does: its types, tags and required members."""
-
-    def kept(node: Node, *keywords: str) -> Flat:
-        flat = schema.flatten(node)
-        return {k: flat[k] for k in ("const", "enum", *keywords) if k in flat}
-
-    members = schema.flatten(node).get("properties", {})
-    tags = {name: kept(child) for name, child in members.items()}
-    return {**kept(node, "required", "type", "minimum", "maximum"), "properties": tags}

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mcpgen.drift.findings import RULES, SEVERITIES, Finding, fails
+from mcpgen.drift.findings import Finding, fails
+from mcpgen.drift.rules import RULES, SEVERITIES
 from mcpgen.errors import EXIT_FINDINGS, EXIT_UNREACHABLE
 from mcpgen.runtime.selection import matches
 

@@ -3,13 +3,14 @@
 import json
 from typing import Any
 
+from mcpgen.drift.containment import covers
 from mcpgen.drift.findings import Change, same, transition
-from mcpgen.drift.proof import covers
-from mcpgen.drift.shapes import bare, descendants
+from mcpgen.drift.shapes import bare
 from mcpgen.drift.walk import Walk
 from mcpgen.runtime.text import one_line
 from mcpgen.schema import Schema, TooDeepError
 from mcpgen.schema.references import References, Scope
+from mcpgen.schema.variants import descendants
 
 _DYNAMIC = {"$dynamicRef", "$recursiveRef"}
 

@@ -8,7 +8,7 @@ from mcpgen.runtime.subschemas import BY_NAME, IN_PLACE
 from mcpgen.schema import ANNOTATIONS, Node, Schema, children, json_type, map_children
 from mcpgen.schema.keywords import VALUE_CHECKS
 from mcpgen.schema.normalise import PREFIX
-from mcpgen.schema.variants import UNIONS, Flat, Variants, listed_values
+from mcpgen.schema.variants import UNIONS, Flat, Variants, descendants, listed_values
 
 _NOT_ENFORCED = ANNOTATIONS | {
     "contentEncoding",
@@ -37,15 +37,6 @@ def bare(node: Any) -> Any:
 def fingerprint(schema: Schema, node: Node) -> str:
     """Equal for nodes that have the same constraints, written in the same way."""
     return digest(bare(schema.standalone(node)))
-
-
-def descendants(node: Any) -> Iterator[dict[str, Any]]:
-    """`node` and each schema written inside it."""
-    pending = [node]
-    while pending:
-        if isinstance(current := pending.pop(), dict):
-            yield current
-            pending += (child for _, child in children(current))
 
 
 def is_map(flat: Flat) -> bool:

@@ -1,5 +1,6 @@
 """Walking two schemas side by side, to say where they differ. The proof decides what breaks."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -8,15 +9,16 @@ from typing import Any
 
 from mcpgen.drift import branches, differences
 from mcpgen.drift.differences import Difference, declared
-from mcpgen.drift.findings import RULES, Change, below, same, shown
+from mcpgen.drift.findings import Change, below, same, shown
 from mcpgen.drift.notes import Notes
-from mcpgen.drift.proof import Prover, slots
+from mcpgen.drift.proof import Prover
+from mcpgen.drift.rules import RULES
 from mcpgen.drift.shapes import bare, is_map
 from mcpgen.drift.witness import Place, Witnesses
 from mcpgen.runtime.text import one_line
 from mcpgen.schema import Node, Schema
 from mcpgen.schema.patterns import matching
-from mcpgen.schema.variants import Flat, Variants
+from mcpgen.schema.variants import Flat, Variants, slots
 
 # By topic: the rule for a difference that loses values, and for one that gains some.
 _INPUT_RULES = {
@@ -89,9 +91,9 @@ class Walk:
 
     def _is_safe(self, old: Node, new: Node) -> bool:
         return (
-            self._all_is_safe
+            (self._enum_grew and self._lenient_prover.proves(new, old))
+            or self._all_is_safe
             or self._prover.proves(*self._directed(old, new))
-            or (self._enum_grew and self._lenient_prover.proves(new, old))
         )
 
     def _add(self, change: Change) -> None:
@@ -111,14 +113,14 @@ class Walk:
         ):
             self._add(change)
         key = self._olds.identity(old), self._news.identity(new)
-        if (
-            key in self._explained
-        ):  # A shared definition is reported where it is first met.
+        if key in self._explained:
+            # A shared definition is reported where it is first met.
             return self._explained[key]
         self._explained[key] = True
         explained = False
+        kinds = Counter(kind for kind, _, _ in pairs)
         for kind, before, after in pairs:
-            several = sum(other == kind for other, _, _ in pairs) > 1
+            several = kinds[kind] > 1
             path = place.path + (branches.mark(self._old, before) if several else "")
             for inner_path, member, inner_old, inner_new in _inner(
                 kind, path, before, after

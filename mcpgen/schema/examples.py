@@ -11,7 +11,14 @@ from mcpgen.runtime.canonical import digest
 from mcpgen.runtime.validation import compile_schema
 from mcpgen.schema.patterns import matching
 from mcpgen.schema.schema import Node, Schema
-from mcpgen.schema.variants import Flat, Variants, joined, listed_values, types_of
+from mcpgen.schema.variants import (
+    Flat,
+    Variants,
+    joined,
+    listed_values,
+    member_schema,
+    types_of,
+)
 
 _FORMATS = {
     "byte": "aGk=",
@@ -87,10 +94,11 @@ class Examples:
 
     def _guess(self, node: Node, above: tuple[frozenset[int], ...]) -> Iterator[Any]:
         flat = self._schema.flatten(node)
+        given = list(flat.get("examples", ()))
+        if flat.get("default") not in (None, "", [], {}):
+            given.append(flat["default"])
         if self._full:
-            yield from flat.get("examples", ())
-            if flat.get("default") not in (None, "", [], {}):
-                yield flat["default"]
+            yield from given
         cases = [case for v in self._variants.of(node) for case in self._cases(v)]
         sources = [
             self._of_type(case, kind, above) for case in cases for kind in _kinds(case)
@@ -101,6 +109,8 @@ class Examples:
                 yield from taken
                 if not taken:
                     sources.remove(source)
+        # An object of the server's own might have members that its schema does not declare.
+        yield from (value for value in given if isinstance(value, str))
 
     def _cases(self, flat: Flat) -> Iterator[Flat]:
         """`flat`, and then `flat` with each of the schemas that apply only sometimes."""
@@ -170,6 +180,9 @@ class Examples:
             for value in islice(choices(name), 1, _VALUES_PER_MEMBER):
                 yield {**having([name]), name: value}
         yield from (having(list(two)) for two in islice(combinations(optional, 2), 200))
+        for name in (*least, *optional)[:1]:  # Enough for a long list of unique items.
+            for value in islice(choices(name), _VALUES_PER_MEMBER, None):
+                yield {**having([name]), name: value}
 
     def _map_keys(self, flat: Flat, above: tuple[frozenset[int], ...]) -> list[str]:
         keys = [
@@ -179,8 +192,9 @@ class Examples:
         count = min(int(flat.get("minProperties", 0)), 1000)
         free = not flat.get("properties") and not self._full
         if rest is not False and (free or count or (rest and rest is not True)):
-            if "propertyNames" in flat:
-                names = {"allOf": [flat["propertyNames"], {"type": "string"}]}
+            parts = (flat, *flat.get("allOf", ()))
+            if rules := [p["propertyNames"] for p in parts if "propertyNames" in p]:
+                names = {"allOf": [*rules, {"type": "string"}]}
                 return keys + list(islice(self.values(names, above), count or 1))
             keys += ["key", *(f"key{number}" for number in range(2, count + 1))]
         return keys
@@ -214,20 +228,6 @@ class Examples:
         for index, slot in enumerate(prefix):
             for item in islice(self.values(slot, above), 1, _VALUES_PER_MEMBER):
                 yield [*head[:index], item, *head[index + 1 :]]
-
-
-def member_schema(schema: Schema, flat: Flat, name: str) -> Node:
-    """What an object's member of this name has to satisfy."""
-    parts = [flat["properties"][name]] if name in flat.get("properties", ()) else []
-    parts += [
-        child
-        for pattern, child in flat.get("patternProperties", {}).items()
-        if schema.admits({"pattern": pattern}, name)
-    ]
-    if len(parts) > 1:
-        return {"allOf": parts}
-    found: Node = parts[0] if parts else flat.get("additionalProperties", True)
-    return found
 
 
 def _kinds(flat: Flat) -> list[str]:

@@ -27,13 +27,18 @@ def matching(pattern: str, length: int = 0) -> Iterator[str]:
         shortest = _Writer(turn, 0).write(tree)
         for spare in dict.fromkeys((max(length - len(shortest), 1), 0, 8)):
             yield _Writer(turn, spare).write(tree)
+    if "(?=" in pattern:
+        yield _Writer(0, 0, ahead=True).write(tree)
 
 
 class _Writer:
-    """`turn` picks among choices, and `spare` characters are spent on the first open repeats."""
+    """`turn` picks among choices, and `spare` characters are spent on the first open repeats.
 
-    def __init__(self, turn: int, spare: int) -> None:
-        self._turn, self._spare = turn, spare
+    With `ahead`, what a look-ahead asks for is written where it stands.
+    """
+
+    def __init__(self, turn: int, spare: int, *, ahead: bool = False) -> None:
+        self._turn, self._spare, self._ahead = turn, spare, ahead
 
     def write(self, tree: Any) -> str:
         return "".join(self._piece(code.name, value) for code, value in tree)
@@ -47,7 +52,7 @@ class _Writer:
             return self._member([(c.name, v) for c, v in value])
         if code == "BRANCH":
             return self.write(value[1][self._turn % len(value[1])])
-        if code == "SUBPATTERN":
+        if code == "SUBPATTERN" or (code == "ASSERT" and self._ahead):
             return self.write(value[-1])
         if code.endswith("_REPEAT"):
             least, most, inner = value

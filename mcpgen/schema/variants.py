@@ -1,15 +1,18 @@
-"""A schema as a list of alternatives, none of which is a union."""
+"""A schema as a list of alternatives, none of which is a union, and what each one says."""
 
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
+from mcpgen.runtime.subschemas import children
 from mcpgen.schema.keywords import ANNOTATIONS, TYPES, json_type
 from mcpgen.schema.merge import merge
-from mcpgen.schema.schema import NEVER, Node, Schema
+from mcpgen.schema.schema import Node, Schema
 
 Flat = dict[str, Any]
 UNIONS = ("anyOf", "oneOf")
 
-_MOST = 512
+_MOST_COMBINED = 512
 _OF_THE_WHOLE = ANNOTATIONS - {"description"}
 _ONLY_LEADS_ON = ANNOTATIONS | {"$ref", "allOf"}
 
@@ -22,7 +25,10 @@ class Variants:
         self._known: dict[int, tuple[Node, list[Flat]]] = {}
 
     def of(self, node: Node) -> list[Flat]:
-        """Each branch, merged with what stands beside the union. Too large a union stays whole."""
+        """Each branch, merged with what stands beside the union.
+
+        A node stays whole if its unions multiply to far more alternatives than are written.
+        """
         if id(node) not in self._known:
             flat = self.schema.flatten(node)
             if "unevaluatedItems" in flat and (
@@ -42,12 +48,16 @@ class Variants:
             if part is False or (part is not True and part.keys() - _ONLY_LEADS_ON)
         )
 
+    @cached_property
+    def _written(self) -> int:
+        return sum(1 for _ in descendants(self.schema.normal))
+
     def _union_of(self, flat: Flat) -> str | None:
         """The keyword to split at."""
         return next((keyword for keyword in UNIONS if keyword in flat), None)
 
     def _split(self, flat: Flat) -> list[Flat]:
-        if flat is NEVER or flat.get("type") == []:
+        if flat.get("not") in ({}, True) or flat.get("type") == []:
             return []
         union = self._union_of(flat)
         if union is None:
@@ -60,9 +70,18 @@ class Variants:
                     found.append(variant)
                 else:
                     found += self._split(joined(variant, base))
-                if len(found) > _MOST:
+                if len(found) > _MOST_COMBINED and len(found) > self._written:
                     return [flat]
         return found
+
+
+def descendants(node: Any) -> Iterator[dict[str, Any]]:
+    """`node` and each schema written inside it."""
+    pending = [node]
+    while pending:
+        if isinstance(current := pending.pop(), dict):
+            yield current
+            pending += (child for _, child in children(current))
 
 
 def joined(*flats: Flat) -> Flat:
@@ -85,3 +104,27 @@ def types_of(flat: Flat) -> list[str]:
         present = set(map(json_type, values))
         return [name for name in types if name in present]
     return types
+
+
+def member_schema(schema: Schema, flat: Flat, name: str) -> Node:
+    """What an object's member of this name has to satisfy."""
+    parts = [flat["properties"][name]] if name in flat.get("properties", ()) else []
+    parts += [
+        child
+        for pattern, child in flat.get("patternProperties", {}).items()
+        if schema.admits({"pattern": pattern}, name)
+    ]
+    if len(parts) > 1:
+        return {"allOf": parts}
+    found: Node = parts[0] if parts else flat.get("additionalProperties", True)
+    return found
+
+
+def slots(first: Flat, second: Flat) -> list[tuple[Node, Node]]:
+    """The schemas that two arrays give to each fixed position, and last to all later ones."""
+    width = max(len(flat.get("prefixItems", ())) for flat in (first, second)) + 1
+    padded = [
+        [*flat.get("prefixItems", ()), *[flat.get("items", True)] * width][:width]
+        for flat in (first, second)
+    ]
+    return list(zip(*padded, strict=True))

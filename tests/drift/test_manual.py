@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from mcpgen.drift.findings import RULES
+from mcpgen.drift.rules import RULES
 from tests.support.project import ROOT, tool
 
 

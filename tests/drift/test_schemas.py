@@ -312,3 +312,73 @@ def test_heavily_shared_definitions_are_not_unfolded():
     (finding,) = between(ladder(NUMBER), ladder(WHOLE))
     assert finding.rule == "input-type-changed"
     assert finding.example is not None
+
+
+@pytest.mark.parametrize("union", ["anyOf", "oneOf"])
+def test_a_union_of_hundreds_is_judged_branch_by_branch(union):
+    def of(branches):
+        return obj(x={union: branches})
+
+    *many, last = (tagged(f"k{n}", value=TEXT) for n in range(530))
+    grown = tagged("k529", value=TEXT, more=TEXT)
+    assert said(between(of([*many, last]), of([tagged("new"), *many, grown]))) == [
+        "input-branch-added input.x",
+        'input-property-added input.x<kind="k529">.more',
+    ]
+    (finding,) = between(of([*many, last]), of(many))
+    assert finding.example == {"x": {"kind": "k529"}}
+
+
+def test_a_tag_that_may_be_left_out_does_not_keep_branches_apart():
+    a, b = (obj(kind={"const": tag}) for tag in "ab")
+    many = [tagged(f"k{n}") for n in range(300)]
+    findings = between(obj(x={"oneOf": [a, *many]}), obj(x={"oneOf": [a, b, *many]}))
+    assert findings[0].severity == "breaking"
+
+
+def test_an_enum_of_thousands():
+    values = [f"v{n}" for n in range(20_000)]
+    old, new = obj(x={"enum": values}), obj(x={"enum": [*values, "new"]})
+    assert said(between(old, new, "outputSchema")) == ["output-enum-widened output.x"]
+    assert between(new, old)[0].example == {"x": "new"}
+
+
+def test_a_branch_that_accepts_nothing_is_no_alternative():
+    old, new = (obj(x={"anyOf": [{"not": {}}, kind]}) for kind in (NUMBER, WHOLE))
+    (finding,) = between(old, new)
+    assert finding.message == "type changed from number to integer"
+
+
+def test_writing_out_a_described_definition_rewords_nothing():
+    record = obj(a=TEXT) | {"description": "A record."}
+    shared, inlined = (
+        obj(x={"anyOf": [branch, NULL]}) | {"$defs": {"R": record}}
+        for branch in ({"$ref": "#/$defs/R"}, record)
+    )
+    for pair in ((shared, inlined), (inlined, shared)):
+        assert said(between(*pair)) == ["input-respelled input"]
+
+
+MAP = {"type": "object", "additionalProperties": TEXT}
+RECORDS = array(obj(["a"], a=TEXT), uniqueItems=True)
+
+
+@pytest.mark.parametrize(
+    ("old", "more"),
+    [
+        (MAP, {"propertyNames": {"pattern": "^[a-z]+$"}}),
+        (
+            MAP | {"propertyNames": {"minLength": 1}},
+            {"propertyNames": {"minLength": 2}},
+        ),
+        (RECORDS, {"maxItems": 100}),
+        (TEXT | {"pattern": r"^(?=.*[A-Z])(?=.*\d).{8,}$"}, WHOLE),
+        (TEXT | {"pattern": r"^(ab|cd)-\1$", "examples": ["ab-ab"]}, WHOLE),
+    ],
+)
+def test_an_example_is_found_where_plain_guesses_fail(old, more):
+    before, after = obj(x=old), obj(x=old | more)
+    example = between(before, after)[0].example
+    assert example is not None
+    assert jsonschema_rs.is_valid(before, example)
+    assert not jsonschema_rs.is_valid(after, example)

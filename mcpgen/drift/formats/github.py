@@ -1,8 +1,8 @@
 """Workflow commands, which GitHub Actions shows as annotations."""
 
-from mcpgen.drift.findings import SEVERITIES
 from mcpgen.drift.formats import parts
 from mcpgen.drift.report import Report
+from mcpgen.drift.rules import SEVERITIES
 from mcpgen.runtime.text import visible
 
 _IN_TEXT = str.maketrans({"%": "%25", "\n": "%0A"})

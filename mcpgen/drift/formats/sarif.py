@@ -6,9 +6,10 @@ from typing import Any
 from urllib.parse import quote
 
 from mcpgen import __version__
-from mcpgen.drift.findings import RULES, Finding
+from mcpgen.drift.findings import Finding
 from mcpgen.drift.formats import parts
 from mcpgen.drift.report import Report
+from mcpgen.drift.rules import RULES
 from mcpgen.runtime.canonical import digest
 from mcpgen.runtime.text import visible
 
