@@ -96,6 +96,9 @@ class Shop:
         server.resource("shop://staff/{id}", name="private_staff")(
             lambda id: "an address"
         )
+        server.resource("shop://items/{id}.cost", name="private_cost")(
+            lambda id: "a margin"
+        )
 
 
 if __name__ == "__main__":

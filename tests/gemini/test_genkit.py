@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from tests.gemini.standin import MODEL, call, declared, text
@@ -70,6 +72,24 @@ async def test_raw_results_full_schemas_and_registration(adapter, box):
     assert result.output["structuredContent"] == {"id": 1, "name": "kettle"}
     assert "anyOf" in tools["tag_item"].input_schema["properties"]["key"]
     assert await ai.registry.resolve_action(genkit.ActionKind.TOOL, "shop_get_item")
+
+
+async def test_a_pending_approval_holds_up_only_its_own_conversation(
+    adapter, gemini, host, shop
+):
+    asked, decided = asyncio.Event(), asyncio.Event()
+
+    async def approve(call):
+        asked.set()
+        return await decided.wait()
+
+    tools = by_name(adapter.tools(gemini.Toolbox(host, approve=approve)))
+    waiting = asyncio.ensure_future(tools["remove"]({"id": 1}))
+    await asked.wait()
+    await asyncio.wait_for(tools["get_item"]({"id": 2}), 20)
+    decided.set()
+    await waiting
+    assert shop.events == ["get 2", "remove 1"]
 
 
 async def test_resources(adapter, host):

@@ -93,7 +93,9 @@ async def test_guards_are_not_lost_silently(remote):
         remote(options={"approve": lambda call: False}).interaction_mcp_servers()
 
 
-async def test_only_streamable_http(remote, box):
-    for other in (box, remote(transport="sse"), remote("ws://127.0.0.1:1")):
+async def test_only_streamable_http(remote, box, monkeypatch):
+    monkeypatch.setenv("SHOP_URL", "ws://127.0.0.1:1")
+    urls = ("ws://127.0.0.1:1", "${SHOP_URL}", "http://127.0.0.1:1/sse")
+    for other in (box, remote(transport="sse"), *map(remote, urls)):
         with pytest.raises(ValueError, match="only Streamable HTTP"):
             other.interaction_mcp_servers()

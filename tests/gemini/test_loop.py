@@ -49,6 +49,18 @@ async def test_a_conversation_of_several_rounds_can_go_on(ask, api, dialect):
     assert len(reply.history) == 6
 
 
+async def test_loose_parts_get_the_roles_that_the_sdk_gives_them(ask, api):
+    api.play([call("shop_photo")], DONE, DONE)
+    _, asked, answered, _ = (await ask()).history
+    await ask(["Go.", "Now.", *asked.parts, *answered.parts, ["And", "then?"]])
+    assert [(t["role"], len(t["parts"])) for t in api.requests[-1]["contents"]] == [
+        ("user", 2),
+        ("model", 1),
+        ("user", 1),
+        ("user", 2),
+    ]
+
+
 async def test_mistakes_go_back_to_the_model(ask, api, shop):
     nameless = {"functionCall": {"id": "x"}}
     calls = [

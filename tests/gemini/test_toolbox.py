@@ -31,6 +31,14 @@ def test_selection(gemini):
         gemini.declarations(dialect="live")
 
 
+def test_an_exclusion_that_can_never_apply_is_refused(gemini):
+    for mistaken in ("remove", "rem*", "shops.remove", "Shop.*"):
+        with pytest.raises(ValueError, match="fits no server"):
+            gemini.declarations(exclude=mistaken)
+    spare = ["shop.gone", "shop_gone", "*.delete_*", "sh*.gone"]
+    assert gemini.declarations(exclude=spare) == gemini.declarations()
+
+
 def test_declarations_are_the_callers_own(gemini):
     gemini.declarations()[0].clear()
     assert gemini.declarations()[0].keys() == {
@@ -122,7 +130,9 @@ async def test_an_unreachable_server_is_not_described_to_the_model(
         )
         assert "no-such-program" in str(answer.error)
         await host.disable("shop")
-        assert not gemini.Toolbox(host).selected
+        assert not gemini.Toolbox(host, exclude="shop.photo").selected
+        assert not gemini.Toolbox(host, include="*.photo").selected
+        assert gemini.Toolbox(host, include="shop.photo").selected
 
 
 async def test_resource_tools_keep_to_the_filters(gemini, host):
@@ -138,8 +148,9 @@ async def test_resource_tools_keep_to_the_filters(gemini, host):
     assert (await read("shop://hours")).output == "9 to 5"
     assert (await read("shop://items/4")).output == "item 4"
     assert (await read("shop://logo")).media[0].data == PNG
-    for uri in ("shop://items/payroll", "shop://staff/1"):
-        assert "no such resource" in (await read(uri)).output
+    respelled = ("items/p%61yroll", "items/PAYROLL", "items/..%2Fstaff%2F1")
+    for path in ("items/payroll", "staff/1", "items/4.cost", *respelled):
+        assert "no such resource" in (await read(f"shop://{path}")).output, path
     assert (
         await box.call("read_resource", {"uri": "shop://hours", "server": "x"})
     ).is_error

@@ -10,7 +10,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from mcpgen.emit.declarations.prose import Prose, annotated, listed, show
+from mcpgen.emit.declarations.annotations import with_annotations
+from mcpgen.emit.declarations.prose import Prose, annotated, listed
 from mcpgen.emit.declarations.unions import (
     TYPED_KEYWORDS,
     Loss,
@@ -20,13 +21,14 @@ from mcpgen.emit.declarations.unions import (
     one_object,
     union,
 )
+from mcpgen.runtime.gemini.arguments import EXACT_INTEGERS
 from mcpgen.schema import ANNOTATIONS, NEVER, Node, Schema, json_type
+from mcpgen.schema.variants import listed_values
 
 MAX_DEPTH = 24
 """Vertex AI allows 32 levels, and the OpenAPI form of an open value takes five."""
 _MAX_SLOTS = 200
 """The service refuses a schema whose array lengths add up to about a thousand."""
-_EXACT = 2**53
 _ANY_TYPE = frozenset({"allOf", "anyOf", "oneOf", "not", "if", "format"})
 _ALL_TYPED = frozenset().union(*TYPED_KEYWORDS.values())
 _APPLICABLE = {kind: keywords | _ANY_TYPE for kind, keywords in TYPED_KEYWORDS.items()}
@@ -147,7 +149,7 @@ class _Simplifier:
             for reference in references:
                 self._open[reference] -= 1
             self._reach -= expands
-        return None if simple is None else _with_annotations(simple, flat, path)
+        return None if simple is None else with_annotations(simple, flat, path)
 
     def _references(self, node: Node) -> list[str]:
         parts = self._schema.parts(node)
@@ -202,7 +204,7 @@ class _Simplifier:
         """An enum as one node for each type among its values."""
         kinds = _types(flat)
         by_type: dict[str, list[Any]] = {}
-        for value in [flat["const"]] if "const" in flat else flat["enum"]:
+        for value in listed_values(flat) or ():
             kind = json_type(value)
             if kind == "integer" and "number" in kinds:
                 kind = "number"
@@ -246,7 +248,7 @@ class _Simplifier:
             ("exclusiveMinimum", "minimum", max),
             ("exclusiveMaximum", "maximum", min),
         ):
-            if exclusive in keywords and abs(limit := flat[exclusive]) < _EXACT:
+            if exclusive in keywords and abs(limit := flat[exclusive]) < EXACT_INTEGERS:
                 if kind == "integer":
                     limit = (
                         math.floor(limit) + 1
@@ -269,7 +271,7 @@ class _Simplifier:
             self._slots += value
             return True
         if keyword in ("minimum", "maximum"):
-            return bool(abs(value) <= _EXACT)
+            return bool(abs(value) <= EXACT_INTEGERS)
         return keyword.startswith(("min", "max")) and value < 2**31
 
     def _in_words(self, out: Simple, flat: Simple, keyword: str, path: str) -> Simple:
@@ -331,9 +333,8 @@ class _Simplifier:
 
     def _items(self, flat: Simple, path: str, depth: int) -> Simple:
         prefix = flat.get("prefixItems", ())
-        below = depth + bool(
-            prefix
-        )  # The OpenAPI dialect makes a union of a tuple's items.
+        # The OpenAPI dialect makes a union of a tuple's items.
+        below = depth + bool(prefix)
         slots = [
             self._child(slot, f"{path}[{i}]", below) for i, slot in enumerate(prefix)
         ]
@@ -367,23 +368,3 @@ def _bare(kind: str) -> Simple:
 def _only_requires(branch: Node) -> bool:
     """Whether a branch only says which members must be there, which a sentence says better."""
     return isinstance(branch, dict) and branch.keys() - ANNOTATIONS == {"required"}
-
-
-def _with_annotations(simple: Simple, flat: Simple, path: str) -> Simple:
-    text, title = flat.get("description"), flat.get("title")
-    if not text and title and path and not _letters(path).endswith(_letters(title)):
-        text = title  # Most titles only respell the argument's name.
-    notes = ["Deprecated."] if flat.get("deprecated") else []
-    if (default := flat.get("default")) is not None:
-        if isinstance(default, dict | list):
-            notes.append(f"Default: {show(default)}.")
-        else:
-            simple = {**simple, "default": default}
-    if flat.get("examples"):
-        notes.append(f"Examples: {listed(flat['examples'][:3])}.")
-    simple = introduced(simple, text)
-    return annotated(simple, *notes) if notes else simple
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).lower()
