@@ -53,7 +53,7 @@ class Folder:
     def content(self, name: str) -> str | None:
         try:
             return fingerprint([(self.path / name).read_bytes()])
-        except (FileNotFoundError, NotADirectoryError):
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
             return None
 
     def kept(self, name: str, source: str) -> File | None:
@@ -79,7 +79,9 @@ class Folder:
         """Raise if writing or removing these files would lose somebody's work."""
         changing = set(changing)
         foreign = [
-            n for n in changing if n not in self._contents and (self.path / n).exists()
+            n
+            for n in changing
+            if not self._contents.get(n) and (self.path / n).exists()
         ]
         if foreign:
             raise UsageError(

@@ -109,6 +109,6 @@ def describe(node: dict[str, Any]) -> str:
         notes.append(
             f"Default: {one_line(json.dumps(node['default'], ensure_ascii=False), 100)}."
         )
-    if notes and text and text[-1].isalnum():
+    if notes and text.rstrip(")")[-1:].isalnum():
         text += "."
     return " ".join(filter(None, [text, *notes]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
@@ -22,7 +23,8 @@ from .unset import UNSET
 def wire_names(model: type[BaseModel]) -> dict[str, str]:
     """The wire name of each field, by its Python name."""
     return {
-        name: name if field.alias is None else field.alias
+        name: field.serialization_alias
+        or (name if field.alias is None else field.alias)
         for name, field in model.model_fields.items()
     }
 
@@ -99,7 +101,7 @@ class InputModel(Model):
         }
 
 
-def respell(data: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+def respell(data: Mapping[str, Any], names: dict[str, str]) -> dict[str, Any]:
     """`data` with wire names for those Python names that cannot mean anything else."""
     wires = set(names.values())
     return {

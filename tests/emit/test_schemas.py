@@ -1,6 +1,8 @@
 import json
+import types
 import typing
 
+import pydantic
 import pytest
 
 from tests.support import awkward
@@ -150,3 +152,26 @@ def test_a_listing_past_the_limit_is_refused(project):
     result = project.run("generate")
     assert result.exit_code != 0
     assert "more than 50,000" in result.stderr
+
+
+async def test_any_sequence_mapping_or_model_stands_for_its_json(project):
+    class Own(pydantic.BaseModel):
+        owner: int = pydantic.Field(serialization_alias="userId")
+        note: str | None = None
+
+    user = obj({"userId": INTEGER})
+    numbers = {"type": "array", "items": {"type": "number"}}
+    project.serve("s", tool("t", {"user": user, "sizes": numbers}, outputSchema=user))
+    sdk = project.generate()
+    received = project.module("s.models").TOutput.model_validate({"user_id": 2})
+    async with sdk.Host() as host:
+        await host.s.t(sizes=range(2), user=types.MappingProxyType({"user_id": 1}))
+        await host.s.t(user=Own(owner=1))
+        await host.s.t(user=received)
+        with pytest.raises(sdk.ArgumentError, match="got bytes"):
+            await host.s.t(sizes=b"ab")
+    assert [arguments for _, arguments in project.calls("s")] == [
+        {"sizes": [0, 1], "user": {"userId": 1}},
+        {"user": {"userId": 1}},
+        {"user": {"user_id": 2}},
+    ]

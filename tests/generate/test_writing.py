@@ -214,3 +214,14 @@ def test_a_newer_snapshot_format_is_refused(made):
     assert result.exit_code == 2
     assert "Upgrade mcpgen" in result.stderr
     assert '"format": 2' in path.read_text()
+
+
+def test_a_folder_in_the_place_of_a_generated_file_is_kept(made):
+    place = made.output / "s/models/b.py"
+    place.unlink()
+    place.mkdir()
+    (place / "notes.txt").write_text("mine")
+    result = made.run("generate", "--offline")
+    assert result.exit_code == 2
+    assert "b.py" in result.stderr
+    assert (place / "notes.txt").read_text() == "mine"
