@@ -48,9 +48,9 @@ def _streamable(server: str, client: Client) -> Remote | None:
     remote = Remote(url=target) if isinstance(target, str) else target
     if not isinstance(remote, Remote) or remote.transport not in (None, "http"):
         return None
-    url = urlsplit(_expanded(server, Remote(url=remote.url), Secrets()).url)
-    sse = remote.transport is None and url.path.rstrip("/").endswith("/sse")
-    return remote if url.scheme in ("http", "https") and not sse else None
+    address = Remote(url=remote.url, transport=remote.transport)
+    filled = _expanded(server, address, Secrets())
+    return remote if filled.likely_transport == "http" else None
 
 
 def _expanded(server: str, remote: Remote, secrets: Secrets) -> Remote:
@@ -64,11 +64,9 @@ def _check_guards(
     dispatcher: Dispatcher, server: str, tools: list[ToolInfo], can_filter: bool
 ) -> None:
     catalog = dispatcher.clients[server].catalog
-    selection = catalog.filters.get("tools")
-    filtered = selection is not None and (
-        selection.include is not None or selection.exclude
-    )
-    if not can_filter and (filtered or len(tools) < len(catalog.tools)):
+    if not can_filter and (
+        "tools" in catalog.filters or len(tools) < len(catalog.tools)
+    ):
         raise ValueError(
             f"{server}: this form has no filter, so Gemini could call the tools that you left "
             "out. Use interaction_mcp_servers, or pass unguarded=True."

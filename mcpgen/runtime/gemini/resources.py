@@ -9,7 +9,7 @@ from typing import Any
 from ..catalog import ToolInfo
 from ..client import Client
 from ..errors import ArgumentError, ClientError, Violation
-from .access import live_items, may_read
+from ..resource_filter import ResourceFilter, live_items
 from .blocks import Piece, resource_pieces
 from .declared import Dialect
 
@@ -76,7 +76,7 @@ class ResourceTools:
     async def _listing(self, server: str) -> Any:
         client = self.clients[server]
         try:
-            listed = await live_items(client, "resources", "uri")
+            listed = await live_items(client.connection, "resources")
         except ClientError:
             return "The server's resources could not be listed."
         items = [item for item in listed if client.catalog.allows("resources", item)]
@@ -85,7 +85,7 @@ class ResourceTools:
         return client.connection.scrub(shown)
 
     async def read(self, client: Client, uri: str) -> list[Piece]:
-        if not await may_read(client, uri):
+        if not await ResourceFilter(client.catalog, client.connection).allows(uri):
             problem = Violation(
                 "uri", f"no such resource; {self.lister.name} shows them"
             )
