@@ -65,7 +65,7 @@ def command(
     new = old if offline else _refreshed(config, old, only)
     moved = [name for name in new if name not in old or differ(old[name], new[name])]
     unchanged = current and not moved
-    _report(
+    report(
         config, pipeline.Written() if unchanged else pipeline.emit(config, new, force)
     )
     _summarise({name: (old[name], new[name]) for name in moved if name in old})
@@ -91,7 +91,8 @@ def _refreshed(
     return found.snapshots
 
 
-def _report(config: Config, written: Written) -> None:
+def report(config: Config, written: Written) -> None:
+    """Say what was written."""
     for warning in written.warnings:
         output.warn(warning)
     counts = []

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from mcpgen.cli import output
+from mcpgen.cli.generate import report
 from mcpgen.cli.lookup import complete, snapshots_of
 from mcpgen.cli.options import config_argument, verbosity
 from mcpgen.errors import UsageError
@@ -78,8 +79,5 @@ def command(
     for failure in failures:
         output.fail(str(failure))
     if snapshots != committed or not failures:
-        written = pipeline.emit(config, snapshots, force=force)
-        for warning in written.warnings:
-            output.warn(warning)
-        output.say(f"{config.package} is up to date.")
+        report(config, pipeline.emit(config, snapshots, force=force))
     ctx.exit(max((failure.exit_status for failure in failures), default=0))

@@ -165,6 +165,13 @@ class Namer:
         self.choices: dict[str, dict[str, str]] = {}
         """Those that more than one key wanted. They are recorded with the snapshot."""
 
+    def given(self, scope: str) -> Mapping[str, str]:
+        return self._given.get(scope, {})
+
+    def record(self, scope: str, choices: dict[str, str]) -> None:
+        """Keep choices that were made elsewhere, for `given` to return next time."""
+        self.names[scope] = self.choices[scope] = choices
+
     def assign(
         self,
         scope: str,
@@ -173,7 +180,7 @@ class Namer:
         taken: Collection[str] = (),
     ) -> dict[str, str]:
         """`wanted` has each key's natural name. An exact spelling comes first, then its order."""
-        given = self._given.get(scope, {})
+        given = self.given(scope)
         distinct = set(wanted.values())
         if not given and len(distinct) == len(wanted) and distinct.isdisjoint(taken):
             self.names[scope] = wanted

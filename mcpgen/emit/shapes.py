@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from mcpgen.emit import hints, naming
 from mcpgen.emit.hints import ANY, NULL, NUMBER, SEQUENCE, Hint
+from mcpgen.emit.labels import label_variants
 from mcpgen.emit.text import describe
-from mcpgen.runtime.canonical import digest
 from mcpgen.schema import Node, Schema, json_type
 from mcpgen.schema.views import View, Views
 
@@ -238,7 +238,7 @@ class Shapes:
     def _variants(self, view: View, spot: Spot) -> Hint:
         branches = [branch for branch in view.branches if not branch.never]
         objects = [b for b in branches if b.properties or b.branches]
-        labels = _labels(objects) if len(objects) > 1 else {}
+        labels = label_variants(objects, spot.key, self._namer) if objects[1:] else {}
         return hints.union(
             self._hint(
                 branch,
@@ -312,43 +312,3 @@ class Shapes:
                 shape.members.append(
                     Member(names[wire], wire, hint or ANY, wire in required, doc)
                 )
-
-
-def _labels(variants: list[View]) -> dict[int, str]:
-    """What tells each variant from the others: its tag, its title, or its own properties."""
-    tags = [
-        {
-            wire: c
-            for wire, (first, *_) in v.properties.items()
-            if (c := first.constant) is not None
-        }
-        for v in variants
-    ]
-    counts: dict[str, set[str]] = {}
-    for found in tags:
-        for wire, constant in found.items():
-            counts.setdefault(wire, set()).add(constant)
-    shared = set.intersection(*(set(variant.properties) for variant in variants))
-    labels: dict[int, str] = {}
-    used: set[str] = set()
-    for variant, found in zip(variants, tags, strict=True):
-        own = sorted(
-            variant.properties.keys() - shared,
-            key=lambda w: (w not in variant.required, w),
-        )
-        best = max(
-            found, key=lambda wire: (len(counts[wire]), wire == "type"), default=None
-        )
-        tag = best and (found[best] if found[best] not in ("True", "False") else "")
-        tag = tag or (best and f"{best} {found[best]}")
-        candidates = [
-            tag,
-            variant.flat.get("title"),
-            *(f"{tag or ''} with {' '.join(own[:n])}" for n in (1, 2) if own),
-            f"variant {digest(variant.flat)[:6]}",
-        ]
-        labels[id(variant)] = next(
-            (c for c in candidates if c and c not in used), "variant"
-        )
-        used.add(labels[id(variant)])
-    return labels

@@ -50,9 +50,13 @@ class Model(BaseModel):
         # name, and a server's unknown field must not land in a known one.
         def __init__(self, /, **fields):
             names = wire_names(type(self))
-            super().__init__(
-                **{names.get(name, name): value for name, value in fields.items()}
-            )
+            members = {names.get(name, name): value for name, value in fields.items()}
+            if len(members) < len(fields):
+                twice = next(
+                    n for n in fields if names.get(n, n) != n and names[n] in fields
+                )
+                raise TypeError(f'"{twice}" is given twice: also as "{names[twice]}"')
+            super().__init__(**members)
 
         __init__.__pydantic_base_init__ = True  # Validation must not go through it.
 

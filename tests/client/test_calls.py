@@ -114,6 +114,8 @@ async def test_a_dict_stands_in_for_a_model_in_either_spelling(shared_project, c
         sent = await client.send(filter=given, labels={"min_stars": 1})
         assert sent.json() == {"filter": {"minStars": 1}, "labels": {"min_stars": 1}}
     assert model.model_dump_json() == '{"minStars":1}'
+    with pytest.raises(TypeError, match='"min_stars" is given twice'):
+        type(model)(min_stars=1, minStars=2)
 
 
 @pytest.mark.parametrize("value", [float("nan"), b"", {1}, "\ud800", {1: 2}])

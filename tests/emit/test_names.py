@@ -83,6 +83,23 @@ def test_an_older_name_keeps_its_place(project):
     assert project.run("check").exit_code == 0
 
 
+def test_an_untagged_variant_keeps_its_name_as_it_grows(project):
+    def fields(*variants):
+        branches = [obj(dict.fromkeys(names, STRING)) for names in variants]
+        project.serve("s", tool("put", {"item": {"anyOf": branches}}))
+        project.generate()
+        models = project.module("s.models")
+        named = (name for name in dir(models) if name.startswith("PutItem"))
+        return {name: "".join(getattr(models, name).model_fields) for name in named}
+
+    assert fields("x", "y") == {"PutItemWithX": "x", "PutItemWithY": "y"}
+    grown = fields("xy", "ax", "b")
+    assert grown == {"PutItemWithX": "ax", "PutItemWithY": "xy", "PutItemWithB": "b"}
+    project.save(emit={"sync": False})
+    assert fields("xy", "ax", "b") == grown
+    assert project.run("check").exit_code == 0
+
+
 def test_file_names_suit_every_system(project):
     project.serve(
         "s",

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from .selection import Selection
 
 if TYPE_CHECKING:
-    from jsonschema_rs import Validator
     from pydantic import BaseModel
 
     from .results import ToolResult
+    from .validation import Checker
 
 M = TypeVar("M", bound="BaseModel")
 
@@ -55,10 +55,10 @@ class _Parameterised(ItemInfo):
         raise NotImplementedError
 
     @cached_property
-    def _input_validator(self) -> Validator:
-        from .validation import compile_schema
+    def _input_validator(self) -> Checker:
+        from .validation import Checker
 
-        return compile_schema(self.input_schema)
+        return Checker(self.input_schema)
 
     def check(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The JSON to send for `arguments`, which have wire names, or an `ArgumentError`."""
@@ -127,13 +127,13 @@ class ToolInfo(_Parameterised):
         return self.read_only or self.annotations.get("idempotentHint") is True
 
     @cached_property
-    def _result_validator(self) -> Validator | None:
-        from .validation import compile_schema
+    def _result_validator(self) -> Checker | None:
+        from .validation import Checker
 
         schema = (
             self.output_schema if self.result_schema is None else self.result_schema
         )
-        return None if schema is None else compile_schema(schema)
+        return None if schema is None else Checker(schema)
 
     def check_result(self, result: ToolResult, value: Any) -> None:
         """Raise `OutputError` unless `value`, taken from `result`, is what was promised."""
@@ -145,12 +145,9 @@ class ToolInfo(_Parameterised):
         try:
             if validator.is_valid(value):
                 return
-            from .validation import violations
-
-            shown = result.quotable(
-                value
-            )  # First, as a message cuts long values short.
-            problems = "; ".join(map(str, violations(validator, shown, given=shown)))
+            # First, as a message cuts long values short.
+            shown = result.quotable(value)
+            problems = "; ".join(map(str, validator.violations(shown, given=shown)))
         except ValueError as error:
             problems = str(error)
         raise result.error(f"its result contradicts its schema: {problems}")

@@ -3,8 +3,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import (
     BaseModel,
@@ -12,43 +13,19 @@ from pydantic import (
     ModelWrapValidatorHandler,
     SerializerFunctionWrapHandler,
     ValidationError,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
     model_serializer,
     model_validator,
 )
 
 from .unset import UNSET
 
-T = TypeVar("T")
-
-
-def _unconverted(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-    if isinstance(validate(value), bool) != isinstance(value, bool):
-        raise ValueError("true and false are not numbers")
-    return value
-
-
-def _or_another_kind(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-    try:
-        return validate(value)
-    except ValidationError as error:
-        if error.errors()[0]["loc"]:
-            raise
-        return value
-
-
-Likely = Annotated[T, WrapValidator(_or_another_kind)]
-"""For a schema that describes an object or a list, and does not say that the value must be one."""
-Exactly = Annotated[T, WrapValidator(_unconverted)]
-"""For a `Literal`, which would otherwise turn `True` into 1, or 1 into `True`."""
-
 
 @cache
 def wire_names(model: type[BaseModel]) -> dict[str, str]:
     """The wire name of each field, by its Python name."""
     return {
-        name: name if field.alias is None else field.alias
+        name: field.serialization_alias
+        or (name if field.alias is None else field.alias)
         for name, field in model.model_fields.items()
     }
 
@@ -74,9 +51,13 @@ class Model(BaseModel):
         # name, and a server's unknown field must not land in a known one.
         def __init__(self, /, **fields):
             names = wire_names(type(self))
-            super().__init__(
-                **{names.get(name, name): value for name, value in fields.items()}
-            )
+            members = {names.get(name, name): value for name, value in fields.items()}
+            if len(members) < len(fields):
+                twice = next(
+                    n for n in fields if names.get(n, n) != n and names[n] in fields
+                )
+                raise TypeError(f'"{twice}" is given twice: also as "{names[twice]}"')
+            super().__init__(**members)
 
         __init__.__pydantic_base_init__ = True  # Validation must not go through it.
 
@@ -98,13 +79,17 @@ class InputModel(Model):
         if not isinstance(data, dict):
             return validate(data)
         data = respell(data, wire_names(cls))
-        try:
-            return validate(data)
-        except ValidationError:
-            plain = _plain(data)
-            if plain is data:
-                raise
-            return validate(plain)
+        while True:
+            try:
+                return validate(data)
+            except ValidationError:
+                # Tuples go first, so that one does not cost the 1.0 beside it its spelling.
+                plain = _plain(data, floats=False)
+                if plain is data:
+                    plain = _plain(data, floats=True)
+                if plain is data:
+                    raise
+                data = plain
 
     @model_serializer(mode="wrap")
     def _omit_unset(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
@@ -121,7 +106,7 @@ class InputModel(Model):
         }
 
 
-def respell(data: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+def respell(data: Mapping[str, Any], names: dict[str, str]) -> dict[str, Any]:
     """`data` with wire names for those Python names that cannot mean anything else."""
     wires = set(names.values())
     return {
@@ -130,18 +115,18 @@ def respell(data: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
     }
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, *, floats: bool) -> Any:
     """To JSON 1.0 is an integer and a tuple is an array; to strict validation they are not.
 
     The value itself comes back when it holds neither.
     """
-    if isinstance(value, float) and value.is_integer():
+    if floats and isinstance(value, float) and value.is_integer():
         return int(value)
     if isinstance(value, dict):
-        members = {key: _plain(member) for key, member in value.items()}
+        members = {key: _plain(member, floats=floats) for key, member in value.items()}
         return value if all(members[key] is value[key] for key in value) else members
     if isinstance(value, list | tuple):
-        items = [_plain(item) for item in value]
+        items = [_plain(item, floats=floats) for item in value]
         same = isinstance(value, list) and all(
             a is b for a, b in zip(items, value, strict=True)
         )

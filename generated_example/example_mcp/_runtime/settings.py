@@ -85,6 +85,17 @@ class Remote:
     client_key: str | None = None
     http_client: httpx2.AsyncClient | None = None
 
+    @property
+    def likely_transport(self) -> Literal["http", "sse", "websocket"]:
+        """`transport`, or else the one that the URL suggests."""
+        if self.transport is not None:
+            return self.transport
+        if self.url.lower().startswith("ws"):
+            return "websocket"
+        return (
+            "sse" if self.url.partition("?")[0].rstrip("/").endswith("/sse") else "http"
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class ServerSettings:

@@ -5,12 +5,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import jsonschema_rs
 
 from .errors import ArgumentError, Violation
+from .guards import guarded
 from .text import one_line
 from .wire import NotJsonError, Steps, spell, to_wire
 
@@ -38,8 +40,37 @@ def compile_schema(schema: Any) -> jsonschema_rs.Validator:
     return jsonschema_rs.validator_for(schema, validate_formats=False, offline=True)
 
 
+class Checker:
+    """A compiled schema."""
+
+    def __init__(self, schema: Any) -> None:
+        self._schema = schema
+        self._validator = compile_schema(schema)
+        self.is_valid = self._validator.is_valid
+
+    @cached_property
+    def _guarded(self) -> jsonschema_rs.Validator:
+        try:
+            return compile_schema(guarded(self._schema))
+        except (ValueError, jsonschema_rs.ReferencingError):
+            return (
+                self._validator
+            )  # A reference relative to an `$id` led to what moved.
+
+    def violations(self, value: Any, *, given: Any) -> list[Violation]:
+        """The first few things wrong with `value`, which is the JSON form of `given`."""
+
+        def name(steps: Steps) -> str:
+            return one_line(spell(given, steps))
+
+        # Drafts before 7 have no `if`, so there the guarded schema may find nothing.
+        judge = self._validator if self._guarded.is_valid(value) else self._guarded
+        found = (v for error in judge.iter_errors(value) for v in _explain(error, name))
+        return list(dict.fromkeys(islice(found, _MOST_VIOLATIONS)))
+
+
 def checked_arguments(
-    validator: jsonschema_rs.Validator,
+    validator: Checker,
     arguments: Mapping[str, Any],
     *,
     server: str,
@@ -50,7 +81,7 @@ def checked_arguments(
         wire: dict[str, Any] = to_wire(arguments)
         if validator.is_valid(wire):
             return wire
-        found = violations(validator, wire, given=arguments)
+        found = validator.violations(wire, given=arguments)
     except NotJsonError as error:
         found = [Violation(spell(arguments, error.steps), str(error))]
     except (RecursionError, ValueError):
@@ -58,18 +89,6 @@ def checked_arguments(
             Violation("", "the arguments are nested too deeply, or contain themselves")
         ]
     raise ArgumentError(found, server=server, tool=tool)
-
-
-def violations(
-    validator: jsonschema_rs.Validator, value: Any, *, given: Any
-) -> list[Violation]:
-    """The first few things wrong with `value`, which is the JSON form of `given`."""
-
-    def name(steps: Steps) -> str:
-        return one_line(spell(given, steps))
-
-    found = (v for error in validator.iter_errors(value) for v in _explain(error, name))
-    return list(dict.fromkeys(islice(found, _MOST_VIOLATIONS)))
 
 
 def _explain(

@@ -7,18 +7,20 @@ import datetime as dt
 import math
 import os
 import typing
-from collections.abc import Iterator, Mapping, Sequence
+from collections import UserString
+from collections.abc import Mapping, Sequence
 from enum import Enum
-from types import UnionType
 from typing import Any
 from uuid import UUID
 
 from pydantic import BaseModel, RootModel
 
-from .models import InputModel, Model, respell, wire_names
+from .models import InputModel, respell, wire_names
 from .unset import UNSET
+from .wrappers import options as members_of
 
 Steps = Sequence[str | int]
+_NO_ARRAYS = (str, bytes, bytearray, memoryview, UserString)
 
 
 class NotJsonError(ValueError):
@@ -50,7 +52,7 @@ def to_wire(value: Any) -> Any:
         return float(value)
     if isinstance(value, Mapping):
         return {_key(k): _member(k, v) for k, v in value.items() if v is not UNSET}
-    if isinstance(value, list | tuple):
+    if _is_array(value):
         return [_member(index, item) for index, item in enumerate(value)]
     if isinstance(value, BaseModel):
         return to_wire(_members(value))
@@ -76,7 +78,7 @@ def spell(value: Any, steps: Steps) -> str:
         value = _members(value) if isinstance(value, BaseModel) else value
         if isinstance(step, int):
             path += f"[{step}]"
-            value = value[step] if isinstance(value, list | tuple) else None
+            value = value[step] if _is_array(value) else None
             continue
         name = value.spelling.get(step, step) if isinstance(value, Spelled) else step
         path += f".{name}" if name.isidentifier() else f"[{name!r}]"
@@ -85,9 +87,9 @@ def spell(value: Any, steps: Steps) -> str:
 
 
 def holds_dict(value: Any) -> bool:
-    if isinstance(value, list | tuple):
+    if _is_array(value):
         return any(map(holds_dict, value))
-    return isinstance(value, dict)
+    return isinstance(value, Mapping)
 
 
 def with_wire_names(value: Any, annotations: Sequence[Any]) -> Any:
@@ -95,12 +97,13 @@ def with_wire_names(value: Any, annotations: Sequence[Any]) -> Any:
 
     Where the annotations also allow a map, the keys are data and stay as they are.
     """
-    if not isinstance(value, dict | list | tuple):
+    if not (isinstance(value, Mapping) or _is_array(value)):
         return value
-    options = [option for annotation in annotations for option in _options(annotation)]
+    # Once each, or the variants of a recursive union would multiply at every level.
+    options = list(dict.fromkeys(o for given in annotations for o in members_of(given)))
     if any(option in (Any, object) for option in options):
         return value
-    if not isinstance(value, dict):
+    if not isinstance(value, Mapping):
         items = [typing.get_args(o)[0] for o in options if typing.get_origin(o) is list]
         return [with_wire_names(item, items) for item in value]
     maps = [typing.get_args(o)[1] for o in options if typing.get_origin(o) is dict]
@@ -123,31 +126,24 @@ def with_wire_names(value: Any, annotations: Sequence[Any]) -> Any:
     )
 
 
-def _options(annotation: Any) -> Iterator[Any]:
-    annotation = getattr(annotation, "__value__", annotation)
-    if typing.get_origin(annotation) in (typing.Union, UnionType):
-        for member in typing.get_args(annotation):
-            yield from _options(member)
-    else:
-        yield annotation
+def _is_array(value: Any) -> bool:
+    return not isinstance(value, _NO_ARRAYS) and isinstance(value, Sequence)
 
 
 def _members(model: BaseModel) -> Any:
     if isinstance(model, RootModel):
         return model.root
-    names = wire_names(type(model))
-    given = names if isinstance(model, InputModel) else model.model_fields_set
-    members = {
-        wire: getattr(model, name) for name, wire in names.items() if name in given
-    }
-    if not isinstance(model, Model):
-        # Someone else's model: its defaults are values too, unless they only stand for "absent".
-        members |= {
-            w: v for n, w in names.items() if (v := getattr(model, n)) is not None
+    names, extra = wire_names(type(model)), model.model_extra or {}
+    members = {wire: getattr(model, name) for name, wire in names.items()}
+    if not isinstance(model, InputModel):
+        # None stands for "absent" unless it was given. An unknown field may share its name.
+        given = model.model_fields_set - extra.keys()
+        members = {
+            wire: members[wire]
+            for name, wire in names.items()
+            if members[wire] is not None or name in given
         }
-    return Spelled(
-        members | (model.model_extra or {}), {w: n for n, w in names.items()}
-    )
+    return Spelled(members | extra, {wire: name for name, wire in names.items()})
 
 
 def _member(step: str | int, value: Any) -> Any:

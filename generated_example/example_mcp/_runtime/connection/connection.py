@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from ..errors import ClientError, ConnectError, ConnectionLostError, ProtocolError
 from ..options import CallOptions
 from ..secrets import Secrets
-from ..settings import Era, ServerSettings
+from ..settings import Era, Remote, ServerSettings
 from .callbacks import Callbacks
 from .exchange import CURRENT, Exchange
 from .failures import TOO_DEEP, call_error, lost_error, timeout_error
@@ -68,7 +68,8 @@ class Connection:
             target=settings.endpoint if target is None else target,
             callbacks=callbacks or Callbacks(),
             secrets=Secrets(),
-            era=settings.era,
+            # Another address may be another server, and over HTTP the probe costs little.
+            era=None if isinstance(target, Remote | str) else settings.era,
         )
         self._link: Link | None = None
         self._running: set[Link] = set()

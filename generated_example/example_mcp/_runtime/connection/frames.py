@@ -13,6 +13,7 @@ import anyio
 from mcp import types
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from .exchange import CURRENT
 from .inbox import Inbox
@@ -57,8 +58,7 @@ class Reader(_Reading):
             frame = await self._inbox.get()
             if frame is None:
                 raise StopAsyncIteration
-            text = frame if isinstance(frame, str) else frame.decode(errors="replace")
-            self._parsed.extend(_messages(_decode(text)))
+            self._parsed.extend(_messages(_decode(frame)))
         return self._parsed.popleft()
 
 
@@ -99,8 +99,13 @@ class Writer(_Stream):
             raise anyio.BrokenResourceError
 
 
-def _decode(text: str) -> Any:
+def _decode(frame: bytes | str) -> Any:
     """The JSON that ends a frame. A banner with no line feed may stand before it."""
+    with suppress(
+        ValueError, TypeError
+    ):  # It is quick, but knows only sound and shallow JSON.
+        return from_json(frame)
+    text = frame if isinstance(frame, str) else frame.decode(errors="replace")
     start = 0
     for _ in range(_MOST_FALSE_STARTS):
         try:

@@ -12,7 +12,7 @@ import dataclasses
 import math
 from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 from ..errors import ClientError, ConnectError
 from ..secrets import Secrets
@@ -51,7 +51,7 @@ class Route:
     callbacks: Callbacks
     secrets: Secrets
     era: Era | None
-    sse: bool | None = None
+    transport: Literal["http", "sse", "websocket"] | None = None
     spent: bool = False
 
 
@@ -189,12 +189,8 @@ class Link:
     def _guess(self, target: Any) -> Any:
         if not isinstance(target, Remote) or target.transport is not None:
             return target
-        if target.url.lower().startswith("ws"):
-            return dataclasses.replace(target, transport="websocket")
-        sse = self.route.sse
-        if sse is None:
-            sse = target.url.partition("?")[0].rstrip("/").endswith("/sse")
-        return dataclasses.replace(target, transport="sse" if sse else "http")
+        transport = self.route.transport or target.likely_transport
+        return dataclasses.replace(target, transport=transport)
 
     async def _hold(self, target: Any, era: Era | None, insist: bool = False) -> bool:
         """Connect, and stay connected until the end.
@@ -249,7 +245,7 @@ class Link:
                         return False
                     await self._subscribe(session)
                     self._scope.deadline = math.inf
-                    route.era, route.sse = session.era, transport == "sse"
+                    route.era, route.transport = session.era, transport
                     self.session = session
                     self.settled.set()
                     await self._ending.wait()

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from .answers import Answer
@@ -100,16 +101,25 @@ def history(contents: Any) -> list[types.Content]:
     from .sdk import types
 
     turns: list[types.Content] = []
-    loose: list[types.Part] | None = None
+    loose: list[types.Part] = []
+
+    def close() -> None:
+        # The SDK takes a loose call as the model's, and any other loose part as the user's.
+        for is_call, group in groupby(loose, lambda part: bool(part.function_call)):
+            turns.append(
+                types.Content(role="model" if is_call else "user", parts=[*group])
+            )
+        loose.clear()
+
     for item in contents if isinstance(contents, list | tuple) else [contents]:
         if isinstance(item, dict) and "parts" in item:
             item = types.Content.model_validate(item)
+        elif isinstance(item, list):
+            item = types.UserContent(parts=item)
         if isinstance(item, types.Content):
+            close()
             turns.append(item)
-            loose = None
-            continue
-        if loose is None:
-            turns.append(types.Content(role="user"))
-            loose = turns[-1].parts = []
-        loose += types.UserContent(parts=item).parts
+        else:
+            loose.extend(types.UserContent(parts=item).parts)
+    close()
     return turns

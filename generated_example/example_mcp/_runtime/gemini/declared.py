@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from importlib import resources
@@ -16,6 +17,7 @@ from ..text import one_line
 Dialect = Literal["json_schema", "openapi"]
 Patterns = Sequence[str] | str
 MAX_DECLARATIONS = 512
+_FORM = 'A pattern is <server>.<tool>, as in "*.get_*"'
 
 
 def choose(
@@ -24,8 +26,12 @@ def choose(
     include: Patterns | None,
     exclude: Patterns,
     read_only: bool,
+    disabled: Sequence[str] = (),
 ) -> dict[str, list[ToolInfo]]:
-    """The chosen tools by server. `<server>.*` also chooses a server that has no tools."""
+    """The chosen tools by server. `<server>.*` also chooses a server that has no tools.
+
+    A disabled server counts only if a pattern starts with its name.
+    """
     wanted = None if include is None else _listed(include)
     unwanted = _listed(exclude)
     known = [f"{server}.*" for server in servers]
@@ -45,10 +51,27 @@ def choose(
     for pattern in wanted or ():
         if not matches(known, [pattern]):
             raise ValueError(
-                f'no tool matches "{pattern}". A pattern is <server>.<tool>, as in "*.get_*"'
+                f'no tool matches "{pattern}". {_FORM}' + suggestion(pattern, known)
+            )
+    for pattern in unwanted:
+        # A tool may be gone, but a pattern that fits no server would never keep one out.
+        if not matches(known, [pattern]) and not any(
+            _may_fit(pattern, s) for s in servers
+        ):
+            raise ValueError(
+                f'the exclusion "{pattern}" fits no server. {_FORM}'
                 + suggestion(pattern, known)
             )
+    for server in disabled:
+        if not any(p.startswith((f"{server}.", f"{server}_")) for p in wanted or ()):
+            chosen.pop(server, None)
     return chosen
+
+
+def _may_fit(pattern: str, server: str) -> bool:
+    """Whether the text before the first wildcard agrees with how a server's names start."""
+    head = re.split(r"[*?[]", pattern)[0][: len(server) + 1]
+    return f"{server}.".startswith(head) or f"{server}_".startswith(head)
 
 
 def read(

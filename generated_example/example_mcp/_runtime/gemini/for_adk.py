@@ -5,14 +5,12 @@ from __future__ import annotations
 
 import copy
 from typing import Any
-from weakref import WeakValueDictionary
 
 from google.adk.tools import base_tool, base_toolset  # type: ignore[import-not-found,import-untyped,unused-ignore]
 
 from .blocks import IMAGES, IN_RESPONSES
 from .contents import parts
 from .declared import Dialect
-from .dispatch import Schedule
 from .sdk import types
 from .toolbox import BaseToolbox
 
@@ -37,7 +35,6 @@ class Toolset(base_toolset.BaseToolset):  # type: ignore[misc,unused-ignore]
         self._tools: list[base_tool.BaseTool] = [
             _Tool(self, d) for d in toolbox.declarations(dialect)
         ]
-        self._schedules: WeakValueDictionary[str, Schedule] = WeakValueDictionary()
 
     async def get_tools(self, readonly_context: Any = None) -> list[base_tool.BaseTool]:
         return [
@@ -50,7 +47,7 @@ class Toolset(base_toolset.BaseToolset):  # type: ignore[misc,unused-ignore]
         self, name: str, arguments: dict[str, Any], invocation: str
     ) -> dict[str, Any]:
         # ADK starts all of a turn's calls at once, also those that depend on each other.
-        schedule = self._schedules.setdefault(invocation, self._toolbox.schedule())
+        schedule = self._toolbox.schedule(invocation)
         response, media = (await schedule.start(name, arguments, None)).payload(
             self._media
         )

@@ -20,7 +20,6 @@ from .blocks import (
     resource_pieces,
     sendable,
 )
-from .dispatch import Schedule
 from .plain import decoded, plain_schema
 from .toolbox import BaseToolbox
 
@@ -50,12 +49,11 @@ def tools(
         raise ValueError(f'results is "coerced" or "raw", not {results!r}')
     if schemas not in ("plain", "full"):
         raise ValueError(f'schemas is "plain" or "full", not {schemas!r}')
-    schedule = toolbox.schedule()  # Genkit starts all of a turn's calls at once.
     declarations = toolbox.declarations(
         "openapi" if schemas == "plain" else "json_schema"
     )
     convert = partial(_response, raw=results == "raw", media=media)
-    return [_tool(d, schedule, ai, convert) for d in declarations]
+    return [_tool(d, toolbox, ai, convert) for d in declarations]
 
 
 def prompt_messages(prompt: GetPromptResult) -> list[genkit.Message]:
@@ -73,14 +71,18 @@ def resource_parts(resource: ReadResourceResult) -> list[genkit.Part]:
 
 def _tool(
     declaration: dict[str, Any],
-    schedule: Schedule,
+    toolbox: BaseToolbox,
     ai: genkit.Genkit | None,
     convert: Callable[[Answer], genkit.MultipartToolResponse[Any]],
 ) -> genkit.Tool:
     name = declaration["name"]
     parameters = declaration.get("parameters", {"type": "OBJECT"})
 
-    async def run(arguments: Any = None) -> genkit.MultipartToolResponse[Any]:
+    async def run(
+        arguments: Any, ctx: genkit.ToolRunContext
+    ) -> genkit.MultipartToolResponse[Any]:
+        # Genkit starts all of a turn's calls at once. Each `generate` has a signal of its own.
+        schedule = toolbox.schedule(ctx.abort_signal)
         return convert(await schedule.start(name, decoded(arguments, parameters), None))
 
     details = {

@@ -28,38 +28,46 @@ def hosted_servers(
     for tool in dispatcher.tools.values():
         if tool.server:
             tools.setdefault(tool.server, []).append(tool)
-    remotes = {s: r for s in tools if (r := _streamable(dispatcher.clients[s]))}
+    asked = [server for server in names or tools if server in tools]
+    remotes = {s: r for s in asked if (r := _streamable(s, dispatcher.clients[s]))}
     if not remotes or not remotes.keys() >= set(names):
+        others = ", ".join(s for s in names or tools if s not in remotes)
         raise ValueError(
-            "Google can reach only Streamable HTTP servers, and of those that have tools in "
-            f"this toolbox that is {', '.join(remotes) or 'none'}"
+            "Google can reach only Streamable HTTP servers that have tools in this toolbox"
+            + (f", and not {others}" if others else "")
         )
-    servers = names or list(remotes)
-    for server in () if unguarded else servers:
+    for server in () if unguarded else remotes:
         _check_guards(dispatcher, server, tools[server], can_filter)
     return [
         (s, _address(s, remotes[s], include_headers), [tool.name for tool in tools[s]])
-        for s in servers
+        for s in remotes
     ]
 
 
-def _streamable(client: Client) -> Remote | None:
+def _streamable(server: str, client: Client) -> Remote | None:
     target = client.connection.target
     remote = Remote(url=target) if isinstance(target, str) else target
     if not isinstance(remote, Remote) or remote.transport not in (None, "http"):
         return None
-    return None if remote.url.startswith(("ws://", "wss://")) else remote
+    address = Remote(url=remote.url, transport=remote.transport)
+    filled = _expanded(server, address, Secrets())
+    return remote if filled.likely_transport == "http" else None
+
+
+def _expanded(server: str, remote: Remote, secrets: Secrets) -> Remote:
+    try:
+        return expanded(remote, secrets)
+    except SetupError as error:
+        raise ConnectError(str(error), server=server) from None
 
 
 def _check_guards(
     dispatcher: Dispatcher, server: str, tools: list[ToolInfo], can_filter: bool
 ) -> None:
     catalog = dispatcher.clients[server].catalog
-    selection = catalog.filters.get("tools")
-    filtered = selection is not None and (
-        selection.include is not None or selection.exclude
-    )
-    if not can_filter and (filtered or len(tools) < len(catalog.tools)):
+    if not can_filter and (
+        "tools" in catalog.filters or len(tools) < len(catalog.tools)
+    ):
         raise ValueError(
             f"{server}: this form has no filter, so Gemini could call the tools that you left "
             "out. Use interaction_mcp_servers, or pass unguarded=True."
@@ -73,12 +81,8 @@ def _check_guards(
 
 def _address(server: str, remote: Remote, include_headers: bool) -> dict[str, Any]:
     secrets = Secrets()
-    try:
-        remote = expanded(
-            remote if include_headers else Remote(url=remote.url), secrets
-        )
-    except SetupError as error:
-        raise ConnectError(str(error), server=server) from None
+    sent = remote if include_headers else Remote(url=remote.url)
+    remote = _expanded(server, sent, secrets)
     if not include_headers:
         if urlsplit(remote.url).username or secrets.scrub(remote.url) != remote.url:
             raise ValueError(

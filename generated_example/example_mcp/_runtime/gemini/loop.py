@@ -96,9 +96,8 @@ class Conversation:
                         chunks.append(chunk)
                         yield chunk
             except Exception as error:
-                vars(error)["reply"] = (
-                    self.reply
-                )  # Tools may have run, so this must not be lost.
+                # Tools may have run, so this must not be lost.
+                vars(error)["reply"] = self.reply
                 raise
             self.reply.responses += chunks[-1:]
             turn, reason = _assembled(chunks)

@@ -10,7 +10,7 @@ from typing import Any
 from ..catalog import ToolInfo
 from ..client import Client
 from ..errors import ArgumentError, ClientError, Violation
-from ..selection import matches
+from ..resource_filter import ResourceFilter, live_items
 from .blocks import Piece, resource_pieces
 from .declared import Dialect
 
@@ -77,7 +77,7 @@ class ResourceTools:
     async def _listing(self, server: str) -> Any:
         client = self.clients[server]
         try:
-            listed = await _listed(client)
+            listed = await live_items(client.connection, "resources")
         except ClientError:
             return "The server's resources could not be listed."
         items = [item for item in listed if client.catalog.allows("resources", item)]
@@ -86,7 +86,7 @@ class ResourceTools:
         return client.connection.scrub(shown)
 
     async def read(self, client: Client, uri: str) -> list[Piece]:
-        if not await _allowed(client, uri):
+        if not await ResourceFilter(client.catalog, client.connection).allows(uri):
             problem = Violation(
                 "uri", f"no such resource; {self.lister.name} shows them"
             )
@@ -94,39 +94,6 @@ class ResourceTools:
                 [problem], server=client.connection.name, tool=self.reader.name
             )
         return resource_pieces(await client.read_resource(uri))
-
-
-async def _listed(client: Client) -> list[dict[str, Any]]:
-    items = await client.connection.list_items("resources")
-    return [
-        item
-        for item in items
-        if isinstance(item, dict) and isinstance(item.get("uri"), str)
-    ]
-
-
-async def _allowed(client: Client, uri: str) -> bool:
-    """Under a filter, only what is known to pass it: a URI has many spellings."""
-    from mcp.shared.uri_template import InvalidUriTemplate, UriTemplate
-
-    catalog = client.catalog
-    selection = catalog.filters.get("resources")
-    if selection is None or uri in catalog.resources:
-        return True
-    if selection.include is None and not selection.exclude:
-        return True
-    for item in await _listed(client):
-        if item["uri"] == uri:
-            return selection.allows(item)
-    if matches([uri], selection.exclude):
-        return False
-    for template in catalog.templates:
-        try:
-            if UriTemplate.parse(template).match(uri) is not None:
-                return True
-        except InvalidUriTemplate:
-            continue
-    return False
 
 
 def _tool(

@@ -3,9 +3,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, get_args
+from weakref import WeakValueDictionary
 
 from ..catalog import ToolInfo
 from ..host import BaseHost
@@ -69,13 +70,9 @@ class BaseToolbox:
             raise ValueError(
                 f"max_result_chars is positive or None, not {max_result_chars}"
             )
-        servers = [
-            s
-            for s in self._servers
-            if include is not None or not host.connection(s).disabled
-        ]
+        disabled = [s for s in self._servers if host.connection(s).disabled]
         self._chosen = declared.choose(
-            self._package, servers, include, exclude, read_only
+            self._package, self._servers, include, exclude, read_only, disabled
         )
         clients = {
             s: host.client(s).with_options(timeout=timeout) for s in self._chosen
@@ -93,6 +90,7 @@ class BaseToolbox:
             ask=ask,
             limit=max_result_chars,
         )
+        self._schedules: WeakValueDictionary[Hashable, Schedule] = WeakValueDictionary()
         guarded = [
             name for name, t in tools.items() if self._dispatcher.needs_approval(t)
         ]
@@ -128,9 +126,9 @@ class BaseToolbox:
         """Run one call as if the model had made it. A failure is an answer with `is_error`."""
         return await self._dispatcher.call(name, dict(arguments or {}), None)
 
-    def schedule(self) -> Schedule:
-        """For adapters: calls started on it keep their order unless they are read-only."""
-        return Schedule(self._dispatcher)
+    def schedule(self, conversation: Hashable) -> Schedule:
+        """For adapters: one conversation's calls keep their order unless they are read-only."""
+        return self._schedules.setdefault(conversation, Schedule(self._dispatcher))
 
     async def respond(
         self,

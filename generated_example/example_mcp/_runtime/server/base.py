@@ -6,6 +6,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, Unpack
 
 import anyio
@@ -31,6 +32,9 @@ if TYPE_CHECKING:
 
 H = TypeVar("H", bound=BaseHost)
 F = TypeVar("F", bound=Callable[..., Any])
+
+_BULK: ContextVar[dict[str, Any]] = ContextVar("bulk")
+"""What joins a result after the SDK has seen it, as the SDK would only copy it."""
 
 
 class Options(TypedDict, total=False):
@@ -220,10 +224,14 @@ class BaseServer(Generic[H]):
 
     async def _around(self, ctx: Request, call_next: CallNext) -> HandlerResult:
         self.requests_under_way += 1
+        token = _BULK.set(bulk := dict[str, Any]())
         try:
             result = await call_next(ctx)
         finally:
+            _BULK.reset(token)
             self.requests_under_way -= 1
+        if bulk and isinstance(result, dict):
+            return result | bulk
         # Items join a listing after the SDK has seen it: it would drop what it does not know.
         if ctx.method in LISTS and isinstance(result, dict):
             gateway: Gateway = ctx.lifespan_context
@@ -257,7 +265,15 @@ def _index(kind: str, entries: Iterable[Entry]) -> dict[str, Entry]:
 
 
 def _on_gateway(handler: Any) -> Any:
-    return lambda request, params: handler(request.lifespan_context, request, params)
+    async def handle(request: Request, params: object) -> dict[str, Any]:
+        result: dict[str, Any] = await handler(
+            request.lifespan_context, request, params
+        )
+        if isinstance(result.get("structuredContent"), dict):
+            _BULK.get()["structuredContent"] = result.pop("structuredContent")
+        return result
+
+    return handle
 
 
 async def _no_items(request: Request, params: object) -> dict[str, Any]:

@@ -204,7 +204,7 @@ async def _through(middleware: Middleware, proceed: Proceed, call: Call) -> Resu
 
 
 def _dumped(result: Result) -> dict[str, Any]:
-    """Structured content can be large, and the SDK goes through it anyway."""
+    """Structured content can be large, and is JSON already."""
     structured = getattr(result, "structured_content", None)
     if structured is None:
         return dump(result)

@@ -7,15 +7,13 @@ A URI stays as it is wherever it can mean only one server. Otherwise it gets the
 
 from __future__ import annotations
 
-import time
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
-from urllib.parse import unquote
 
 from ..catalog import Catalog, TemplateInfo
 from ..connection import Connection
-from ..selection import matches
+from ..resource_filter import ResourceFilter
 from ..uri_template import fits
 from .call import Entry
 from .upstreams import read_entry
@@ -42,7 +40,10 @@ class Resources:
         self._patterns: list[tuple[str, str]] = []
         self._schemes: dict[str, set[str]] = {}
         self._links: dict[str, str] = {}
-        self._exclusions: dict[str, tuple[float, set[str], list[str]]] = {}
+        self._filters = {
+            server: ResourceFilter(catalog, connections[server], _EXCLUSIONS_LAST)
+            for server, catalog in catalogs.items()
+        }
         self.listed = [entry.definition for entry in self._own.values()]
         self.templates = [entry.definition for entry in self._own_templates.values()]
         self.completable: dict[str, TemplateInfo | None] = dict.fromkeys(own)
@@ -57,7 +58,9 @@ class Resources:
         if own := self._own_entry(uri):
             return own
         server, inner = self._route(uri) or (self._links.get(uri), uri)
-        if server is None or not await self._allows(server, inner, uri in self._links):
+        if server is None or not await self._filters[server].allows(
+            inner, linked=uri in self._links
+        ):
             return None
         return read_entry(inner, self._connections[server])
 
@@ -141,47 +144,6 @@ class Resources:
         if route is not None or self._own_entry(uri) or _covers(catalog, uri):
             contents["uri"] = _mark(server) + uri
 
-    async def _allows(self, server: str, uri: str, linked: bool) -> bool:
-        catalog = self._catalogs[server]
-        selection = catalog.filters.get("resources")
-        if selection is None or uri in catalog.resources:
-            return True
-        if selection.include is None and not selection.exclude:
-            return True
-        if not (_covers(catalog, uri) or (linked and selection.allows({"uri": uri}))):
-            return False
-        plain = _plain(uri)
-        if {".", ".."} & set(plain.split("/")):
-            return False
-        patterns = [*selection.exclude, *map(str.casefold, selection.exclude)]
-        if matches((uri, plain), patterns):
-            return False
-        uris, templates = await self._excluded(server)
-        return plain not in uris and not any(
-            fits(t, uri) or fits(t.casefold(), plain) for t in templates
-        )
-
-    async def _excluded(self, server: str) -> tuple[set[str], list[str]]:
-        """A snapshot lacks what was excluded by name, so only the server knows those URIs."""
-        known = self._exclusions.get(server)
-        if known is None or known[0] < time.monotonic():
-            catalog, connection = self._catalogs[server], self._connections[server]
-
-            def refused(items: list[Any], key: str) -> list[str]:
-                listed = (i for i in items if isinstance(i, dict) and key in i)
-                return [
-                    str(i[key]) for i in listed if not catalog.allows("resources", i)
-                ]
-
-            uris = refused(await connection.list_items("resources"), "uri")
-            templates = await connection.list_items("resourceTemplates")
-            known = self._exclusions[server] = (
-                time.monotonic() + _EXCLUSIONS_LAST,
-                set(map(_plain, uris)),
-                refused(templates, "uriTemplate"),
-            )
-        return known[1], known[2]
-
 
 def _mark(server: str) -> str:
     return server.replace("_", "-") + "+"  # A scheme cannot hold an underscore.
@@ -201,11 +163,3 @@ def _overlaps(template: str, uris: Iterable[str], templates: Iterable[str]) -> b
     return any(h.startswith(head) or head.startswith(h) for h in heads) or any(
         fits(template, uri) for uri in uris
     )
-
-
-def _plain(uri: str) -> str:
-    """One spelling for the URIs that a server might take to be the same."""
-    path = unquote(uri.partition("#")[0].partition("?")[0]).replace("\\", "/")
-    scheme, separator, rest = path.casefold().partition("://")
-    lead = "/" if rest.startswith("/") else ""
-    return scheme + separator + lead + "/".join(filter(None, rest.split("/")))
