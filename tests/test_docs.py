@@ -82,7 +82,9 @@ def test_commands_have_the_options_shown(page):
         name, *args = shlex.split(line, comments=True)
         command = main.get_command(click.Context(main), name)
         assert command, line
-        command.make_parser(click.Context(command)).parse_args(args)
+        command.make_parser(click.Context(command, **main.context_settings)).parse_args(
+            args
+        )
     for target in re.findall(r"^(?:\$ )?make (\w+)", text, re.MULTILINE):
         assert f"\n{target}:" in (ROOT / "Makefile").read_text()
 

@@ -58,10 +58,10 @@ def _kept(
             before = set(json.loads(recorded))
         except (ValueError, TypeError):
             continue
+        fitting = [index for index, now in enumerate(members) if before <= now]
         claims += [
-            (len(now - before), natural[index] != label, label, index)
-            for index, now in enumerate(members)
-            if before <= now
+            (len(members[n] - before), len(fitting), natural[n] != label, label, n)
+            for n in fitting
         ]
     labels: dict[int, str] = {}
     used: set[str] = set()
