@@ -42,3 +42,26 @@ def test_importing_loads_one_tools_models_and_not_the_sdk():
     assert [name for name in loaded if ".library.models." in name] == [
         "example_mcp.library.models.get_cover"
     ]
+
+
+def test_a_child_starts_before_the_libraries_of_a_first_call_are_imported():
+    program = """
+import asyncio, sys
+from example_mcp import Host
+
+def note(event, args):
+    if event == "subprocess.Popen" and "library_server.py" in args[1]:
+        print("pydantic" in sys.modules, "mcp" in sys.modules)
+
+async def main():
+    async with Host() as host:
+        print((await host.library.search_books(query="time")).total)
+
+sys.addaudithook(note)
+asyncio.run(main())
+"""
+    command = [sys.executable, "-c", program]
+    done = subprocess.run(
+        command, cwd=EXAMPLE, capture_output=True, text=True, check=True
+    )
+    assert done.stdout == "False False\n1\n"

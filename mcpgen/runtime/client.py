@@ -124,6 +124,7 @@ class Client:
         self, name: str, arguments: Mapping[str, Any] | None = None
     ) -> ToolResult:
         """Call a tool by its wire name, with arguments under their wire names."""
+        await self.connection.head_start()
         tool = self._tool(name)
         result = self._result(tool, await self._send(tool, arguments or {}))
         if result.structured is not None and tool.output_schema is not None:
@@ -174,22 +175,18 @@ class Client:
 
         return differences(self.catalog, await self.connection.list_items("tools"))
 
-    # Generated methods call these three, with their keyword arguments under wire names.
+    # Generated methods call these three. Their keyword arguments come under wire names.
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+        await self.connection.head_start()
         tool = self.tools[name]
         return self._result(tool, await self._send(tool, _as_written(tool, arguments)))
 
-    async def _call_model(
-        self, name: str, arguments: dict[str, Any], model: type[M]
-    ) -> M:
-        result = await self._call(name, arguments)
-        return self.tools[name].parse_result(result, model)
+    def _parse(self, result: ToolResult, model: type[M]) -> M:
+        return self.tools[result.tool].parse_result(result, model)
 
-    async def _call_value(
-        self, name: str, arguments: dict[str, Any], model: type[RootModel[T]]
-    ) -> T:
-        return (await self._call_model(name, arguments, model)).root
+    def _unwrap(self, result: ToolResult, model: type[RootModel[T]]) -> T:
+        return self._parse(result, model).root
 
     async def _send(
         self, tool: ToolInfo, arguments: Mapping[str, Any]
@@ -257,13 +254,14 @@ class RawClient:
         return await self._client._send(self._client._tool(name), arguments or {})
 
     # A generated method that is bound to this object ends up here.
-    async def _call(
-        self, name: str, arguments: dict[str, Any], _: Any = None
-    ) -> CallToolResult:
+    async def _call(self, name: str, arguments: dict[str, Any]) -> CallToolResult:
         tool = self._client.tools[name]
         return await self._client._send(tool, _as_written(tool, arguments))
 
-    _call_model = _call_value = _call
+    def _parse(self, result: CallToolResult, model: object) -> CallToolResult:
+        return result
+
+    _unwrap = _parse
 
 
 def _as_written(tool: ToolInfo, arguments: dict[str, Any]) -> dict[str, Any]:

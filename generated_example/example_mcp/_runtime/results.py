@@ -42,7 +42,7 @@ class ToolResult:
     ) -> None:
         self.raw = raw
         self._server = server
-        self._tool = tool
+        self.tool = tool
         self._wrapped = wrapped
         self._scrub = scrub
 
@@ -121,7 +121,7 @@ class ToolResult:
     def error(self, problem: str) -> OutputError:
         """The error to raise when this result is not what was promised."""
         message = one_line(self.quotable(problem))
-        return OutputError(message, self, server=self._server, tool=self._tool)
+        return OutputError(message, self, server=self._server, tool=self.tool)
 
     def quotable(self, value: Any) -> Any:
         """A part of this result without any of our credentials that the server echoed."""

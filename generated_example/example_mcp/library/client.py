@@ -51,9 +51,8 @@ class LibraryClient(Client):
         Args:
             query: Part of a title.
         """
-        return await self._call_model(
-            "search_books", {"query": query, "filter": filter}, models.SearchBooksOutput
-        )
+        _result = await self._call("search_books", {"query": query, "filter": filter})
+        return self._parse(_result, models.SearchBooksOutput)
 
 
 class LibraryPrompts(Prompts):

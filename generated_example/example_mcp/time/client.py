@@ -34,15 +34,15 @@ class TimeClient(Client):
                 timezone provided by the user.
             time: Time to convert in 24-hour format (HH:MM)
         """
-        return await self._call_model(
+        _result = await self._call(
             "convert_time",
             {
                 "source_timezone": source_timezone,
                 "target_timezone": target_timezone,
                 "time": time,
             },
-            models.ConvertTimeOutput,
         )
+        return self._parse(_result, models.ConvertTimeOutput)
 
     async def get_current_time(self, *, timezone: str) -> models.GetCurrentTimeOutput:
         """Get current time in a specific timezone
@@ -51,9 +51,8 @@ class TimeClient(Client):
             timezone: IANA timezone name (e.g., 'America/New_York', 'Europe/London').
                 Use 'UTC' as local timezone if no timezone provided by the user.
         """
-        return await self._call_model(
-            "get_current_time", {"timezone": timezone}, models.GetCurrentTimeOutput
-        )
+        _result = await self._call("get_current_time", {"timezone": timezone})
+        return self._parse(_result, models.GetCurrentTimeOutput)
 
 
 class TimeRawClient(RawClient):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import copy
+import sys
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import nullcontext
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from ..errors import ClientError, ConnectError, ConnectionLostError, ProtocolError
 from ..options import CallOptions
 from ..secrets import Secrets
-from ..settings import Era, Remote, ServerSettings
+from ..settings import Era, Remote, ServerSettings, Stdio
 from .callbacks import Callbacks
 from .exchange import CURRENT, Exchange
 from .failures import TOO_DEEP, call_error, lost_error, timeout_error
@@ -127,6 +128,17 @@ class Connection:
 
     async def connect(self) -> None:
         await self._connected()
+
+    async def head_start(self) -> None:
+        """Start a child now if pydantic has yet to be imported, so that it boots meanwhile."""
+        idle = self._link is None and not (self.disabled or self.closed)
+        if (
+            idle
+            and isinstance(self.target, Stdio)
+            and "pydantic_core" not in sys.modules
+        ):
+            self._link = self._link_in(asyncio.get_running_loop())
+            await asyncio.sleep(0)
 
     async def disconnect(self) -> None:
         """End the connection and its process. The next call connects again."""

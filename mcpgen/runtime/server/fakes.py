@@ -93,8 +93,11 @@ class Offline(Connection):
         super().__init__(settings)
         self.catalog = catalog
 
+    async def head_start(self) -> None:
+        """There is nothing to start."""
+
     async def _connected(self) -> Any:
-        """Every way to a server leads through here, so none is ever started."""
+        """Every other way to a server leads through here, so none is ever started."""
         if self.disabled or self.closed:
             raise ConnectError("it is disabled or closed", server=self.name)
 
