@@ -107,7 +107,6 @@ class Package:
     def uses_websocket(self) -> bool:
         endpoints = (server.settings.endpoint for server in self.servers)
         return any(
-            isinstance(e, Remote)
-            and (e.transport == "websocket" or e.url.startswith("ws"))
+            isinstance(e, Remote) and e.likely_transport == "websocket"
             for e in endpoints
         )

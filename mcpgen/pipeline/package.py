@@ -173,7 +173,7 @@ def _inputs(config: Config, unwritten: Mapping[Path, bytes]) -> str:
         paths += schemas.values()
         settings += [
             dataclasses.asdict(config.settings(name)) | {"root": None},
-            config.servers[name].filters,
+            entry.filters,
             [
                 section.rename
                 for section in (entry.tools, entry.prompts, entry.resources)

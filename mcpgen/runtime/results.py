@@ -37,7 +37,7 @@ class ToolResult:
         server: str,
         tool: str,
         wrapped: bool = False,
-        scrub: Callable[[Any], Any] = lambda value: value,
+        scrub: Callable[[Any], Any] | None = None,
     ) -> None:
         self.raw = raw
         self._server = server
@@ -124,7 +124,7 @@ class ToolResult:
 
     def quotable(self, value: Any) -> Any:
         """A part of this result without any of our credentials that the server echoed."""
-        return self._scrub(value)
+        return self._scrub(value) if self._scrub else value
 
 
 @lru_cache(maxsize=1024)

@@ -127,7 +127,9 @@ class Client:
         """Call a tool by its wire name, with arguments under their wire names."""
         await self.connection.head_start()
         tool = self._tool(name)
-        result = self._result(tool, await self._send(tool, arguments or {}))
+        result = successful(
+            tool, await self._send(tool, arguments or {}), self.connection
+        )
         if result.structured is not None and tool.output_schema is not None:
             tool.check_result(result, result.json())
         return result
@@ -181,7 +183,8 @@ class Client:
     async def _call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         await self.connection.head_start()
         tool = self.tools[name]
-        return self._result(tool, await self._send(tool, _as_written(tool, arguments)))
+        raw = await self._send(tool, _as_written(tool, arguments))
+        return successful(tool, raw, self.connection)
 
     def _parse(self, result: ToolResult, model: type[M]) -> M:
         return self.tools[result.tool].parse_result(result, model)
@@ -195,22 +198,6 @@ class Client:
         return await self.connection.call_tool(
             tool, tool.check(arguments), self._options
         )
-
-    def _result(self, tool: ToolInfo, raw: CallToolResult) -> ToolResult:
-        result = ToolResult(
-            raw,
-            server=tool.server,
-            tool=tool.name,
-            wrapped=tool.wrapped,
-            scrub=self.connection.scrub,
-        )
-        if raw.is_error:
-            said = result.text or (
-                str(result.structured or "") or "the tool reported an error"
-            )
-            message = visible(self.connection.redact(said)[:2000])
-            raise ToolError(message, result, server=tool.server, tool=tool.name)
-        return result
 
     def _tool(self, name: str) -> ToolInfo:
         tool = self.tools.get(name)
@@ -263,6 +250,26 @@ class RawClient:
         return result
 
     _unwrap = _parse
+
+
+def successful(
+    tool: ToolInfo, raw: CallToolResult, source: Connection | None
+) -> ToolResult:
+    """`raw` as a result, or a `ToolError`. No error quotes the secrets of `source`."""
+    result = ToolResult(
+        raw,
+        server=tool.server,
+        tool=tool.name,
+        wrapped=tool.wrapped,
+        scrub=source.scrub if source else None,
+    )
+    if raw.is_error:
+        said = (
+            result.text or str(result.structured or "") or "the tool reported an error"
+        )
+        message = visible((source.redact(said) if source else said)[:2000])
+        raise ToolError(message, result, server=tool.server, tool=tool.name)
+    return result
 
 
 def _as_written(tool: ToolInfo, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -38,7 +38,7 @@ class ToolResult:
         server: str,
         tool: str,
         wrapped: bool = False,
-        scrub: Callable[[Any], Any] = lambda value: value,
+        scrub: Callable[[Any], Any] | None = None,
     ) -> None:
         self.raw = raw
         self._server = server
@@ -125,7 +125,7 @@ class ToolResult:
 
     def quotable(self, value: Any) -> Any:
         """A part of this result without any of our credentials that the server echoed."""
-        return self._scrub(value)
+        return self._scrub(value) if self._scrub else value
 
 
 @lru_cache(maxsize=1024)

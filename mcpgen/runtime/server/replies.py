@@ -11,6 +11,7 @@ from mcp import types
 from pydantic import BaseModel, RootModel
 
 from ..catalog import ToolInfo
+from ..client import successful
 from ..results import ToolResult
 from ..wire import to_wire
 
@@ -52,12 +53,8 @@ def to_result(tool: ToolInfo, reply: Any) -> types.CallToolResult:
     result = text_result(value if plain else json_text(value))
     if tool.output_schema is not None:
         result.structured_content = {"result": value} if tool.wrapped else value
-    tool.check_result(view(tool, result), value)
+    tool.check_result(successful(tool, result, None), value)
     return result
-
-
-def view(tool: ToolInfo, raw: types.CallToolResult) -> ToolResult:
-    return ToolResult(raw, server=tool.server, tool=tool.name, wrapped=tool.wrapped)
 
 
 def typed(tool: ToolInfo, result: ToolResult) -> Any:

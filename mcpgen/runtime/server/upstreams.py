@@ -20,7 +20,10 @@ def tool_entry(slot: Published[Any, Any, Any], connection: Connection) -> Entry:
     async def run(call: Call) -> Result:
         options = _options(call, connection)
         return await slot.run(
-            call.arguments, lambda sent: connection.call_tool(tool, sent, options), call
+            call.arguments,
+            lambda sent: connection.call_tool(tool, sent, options),
+            call,
+            connection,
         )
 
     return Entry(

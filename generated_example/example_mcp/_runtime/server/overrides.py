@@ -12,14 +12,15 @@ from mcp import types
 from pydantic import BaseModel
 
 from ..catalog import Catalog, ToolInfo
+from ..client import successful
+from ..connection import Connection
 from ..connection.callbacks import settled
-from ..errors import ToolError
 from ..results import ToolResult
 from ..text import one_line
 from ..wire import to_wire
 from .call import Call
 from .errors import ServeError
-from .replies import Reply, to_result, typed, view
+from .replies import Reply, to_result, typed
 
 In = TypeVar("In", bound=BaseModel)
 Out = TypeVar("Out")
@@ -32,10 +33,13 @@ _LEGAL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 class Upstream(Generic[In, Out]):
     """The tool behind an override. Await it with the tool's input to get its output."""
 
-    def __init__(self, tool: ToolInfo, send: Send, call: Call | None) -> None:
+    def __init__(
+        self, tool: ToolInfo, send: Send, call: Call | None, source: Connection | None
+    ) -> None:
         self._tool = tool
         self._send = send
         self._call = call
+        self._source = source
         self._last: tuple[Any, types.CallToolResult] | None = None
 
     @property
@@ -48,10 +52,8 @@ class Upstream(Generic[In, Out]):
     async def __call__(self, arguments: In, /) -> Out:
         """Raises what the tool's generated method would."""
         tool = self._tool
-        result = view(tool, await self._send(tool.check(to_wire(arguments))))
-        if result.raw.is_error:
-            message = one_line(result.text, 2000) or "the tool reported an error"
-            raise ToolError(message, result, server=tool.server, tool=tool.name)
+        raw = await self._send(tool.check(to_wire(arguments)))
+        result = successful(tool, raw, self._source)
         output: Out = typed(tool, result)
         if output is not result:
             self._last = to_wire(output), result.raw
@@ -83,12 +85,16 @@ class Slot(Generic[In, Out, Back]):
         return handler
 
     async def run(
-        self, arguments: Mapping[str, Any], send: Send, call: Call | None = None
+        self,
+        arguments: Mapping[str, Any],
+        send: Send,
+        call: Call | None = None,
+        source: Connection | None = None,
     ) -> types.CallToolResult:
         checked = self.tool.check(arguments)
         if self.handler is None:
             return await send(checked)
-        upstream: Upstream[In, Out] = Upstream(self.tool, send, call)
+        upstream: Upstream[In, Out] = Upstream(self.tool, send, call, source)
         given: Any = self.tool.input_model.model_validate(checked)
         return upstream._result(await settled(self.handler(given, upstream)))
 
